@@ -1,0 +1,3 @@
+from relsage.cli import main
+
+main()

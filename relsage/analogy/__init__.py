@@ -1,0 +1,1 @@
+"""SME, MAC/FAC and SAGE."""

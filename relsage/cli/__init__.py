@@ -1,0 +1,41 @@
+"""The `relsage` command. Commands import their machinery when run, so that `--help` is quick."""
+
+import logging
+import os
+import sys
+
+import typer
+
+from relsage.cli.console import MessageHandler, say
+from relsage.errors import RelsageError
+
+app = typer.Typer(
+    help="Say how the things in a photo relate, and show why.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+@app.callback()
+def show_messages() -> None:
+    logger = logging.getLogger("relsage")
+    logger.handlers = [MessageHandler()]
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+
+
+def main() -> None:
+    try:
+        app(prog_name="relsage")
+    except RelsageError as error:
+        say(f"error: {error}")
+        sys.exit(1)
+    except BrokenPipeError:
+        # The reader has gone, as after `| head`; Python would complain again when it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except OSError as error:
+        say(f"error: {error.filename or 'output'}: {error.strerror or error}")
+        sys.exit(1)

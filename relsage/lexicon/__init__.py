@@ -1,0 +1,1 @@
+"""Labels as WordNet senses."""

@@ -1,0 +1,1 @@
+"""Geometry to facts, each defined once with its English wording."""

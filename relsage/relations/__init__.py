@@ -1,0 +1,1 @@
+"""Learns relations between objects by analogy."""

@@ -1,0 +1,1 @@
+"""Recognizes sketches by hierarchical analogy (PHAL)."""
