@@ -1,0 +1,64 @@
+"""Options that several commands share, and turning them into the things that they name."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from relsage.relations import RelationModel
+
+ModelOption = Annotated[
+    Path | None,
+    typer.Option("--model", metavar="FILE", help="A relation model. [default: the bundled one]"),
+]
+SenseOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--sense",
+        metavar="LABEL=SENSE",
+        help="What a label that the model never learned means, such as bat=bat.n.01. Repeatable.",
+    ),
+]
+ConfigOption = Annotated[
+    str | None,
+    typer.Option("--config", metavar="NAME|FILE", help="Settings: a bundled config, or TOML."),
+]
+ImagesOption = Annotated[
+    Path | None,
+    typer.Option("--images", metavar="DIR", help="The folder with the data's photos."),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="JSON lines on stdout, not tables.")]
+BalanceOption = Annotated[
+    bool,
+    typer.Option("--balance", help="Give rare predicates a better chance against common ones."),
+]
+AnnotatedPairsOption = Annotated[
+    bool,
+    typer.Option(
+        "--annotated-pairs",
+        help="Ask only about the pairs that the data relates, without reading their predicates.",
+    ),
+]
+
+
+def load_model(path: Path | None, senses: Sequence[str] | None = None) -> "RelationModel":
+    """The model that `--model` names, or else the bundled one, with `--sense` applied."""
+    from relsage.relations import RelationModel
+
+    choices = parse_senses(senses)
+    model = RelationModel.pretrained() if path is None else RelationModel.load(path)
+    if choices:
+        model.choose_senses(choices)
+    return model
+
+
+def parse_senses(senses: Sequence[str] | None) -> dict[str, str]:
+    choices = {}
+    for text in senses or ():
+        label, _, choice = (part.strip() for part in text.rpartition("="))
+        if not label or not choice:
+            raise typer.BadParameter(f"{text!r} is not LABEL=SENSE", param_hint="--sense")
+        choices[label] = choice
+    return choices
