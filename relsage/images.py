@@ -1,0 +1,213 @@
+"""Photos as a viewer shows them: upright, in RGB, with transparency on white."""
+
+import io
+import os
+import warnings
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, ImageCms
+
+from relsage.errors import InputError, LimitError, RelsageError
+
+ImageSource = str | os.PathLike[str] | Image.Image | NDArray[Any]
+
+MAX_PIXELS = 250_000_000
+FORMATS = ("JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "JPEG2000", "PPM")
+# HEIC cannot be read, but is listed so that such photos are reported and not silently left out.
+SUFFIXES = {
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".gif", ".bmp", ".tif", ".tiff", ".webp"),
+    *(".avif", ".jp2", ".ppm", ".pgm", ".pbm", ".heic", ".heif"),
+}
+
+# Pillow warns at 89 megapixels and refuses twice that, which is less than some phones take.
+if Image.MAX_IMAGE_PIXELS:
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS // 2)
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+
+# By EXIF orientation. From 5 up, width and height change places.
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+
+def read_image(source: ImageSource) -> Image.Image:
+    """An upright RGB image from a file, whatever its name, or from a PIL image or an array.
+
+    An array is height × width, with up to four channels last: uint8, uint16, bool, or from 0 to 1.
+    """
+    if isinstance(source, str | os.PathLike):
+        with _opened(source) as image:
+            return _as_shown(image)
+    with _blamed_on(getattr(source, "filename", "") or "the image"):
+        image = source if isinstance(source, Image.Image) else _from_array(np.asarray(source))
+        _check_size(image)
+        return _as_shown(image)
+
+
+def image_size(path: str | Path) -> tuple[int, int]:
+    """The width and height of the upright image, read from the file's header."""
+    with _opened(path) as image:
+        width, height = image.size
+        return (height, width) if _orientation(image) >= 5 else (width, height)
+
+
+def list_photos(paths: Iterable[str | Path]) -> Iterator[Path]:
+    """Each folder's photos, subfolders included, in sorted order; any other path as it is.
+
+    Hidden files and folders are left out, and a path that is missing fails only when it is read.
+    """
+    for path in map(Path, paths):
+        yield from _photos_under(path) if path.is_dir() else [path]
+
+
+class PhotoFolder:
+    """Finds the photos that annotations name, in a folder and its subfolders."""
+
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder)
+        if not self.folder.is_dir():
+            raise InputError(f"{folder}: no such folder")
+
+    def find(self, name: str) -> Path:
+        """The photo at this path, or else the only one of this name, or else of this stem."""
+        if photo := self.get(name):
+            return photo
+        raise InputError(f"{name}: no such photo in {self.folder}")
+
+    def get(self, name: str) -> Path | None:
+        """As `find`, but None if there is no such photo."""
+        if os.path.isfile(self.folder / name):  # noqa: PTH113 (Path's raises on overlong names)
+            return self.folder / name
+        wanted = PureWindowsPath(name)  # splits at either kind of slash
+        # A name may lack its suffix and still hold a dot, as `frame.001` does.
+        photos = self._by_stem.get(wanted.name) or self._by_stem.get(wanted.stem, [])
+        photos = [photo for photo in photos if photo.name == wanted.name] or photos
+        photos = [photo for photo in photos if photo.parent.name == wanted.parent.name] or photos
+        if len(photos) > 1:
+            raise InputError(f"{name}: could be {photos[0]} or {photos[1]}")
+        return photos[0] if photos else None
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[Path]]:
+        photos = defaultdict(list)
+        for photo in _photos_under(self.folder):
+            photos[photo.stem].append(photo)
+        return photos
+
+
+def _photos_under(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    if (real := folder.resolve()) in above:  # a link that leads in a circle
+        return
+    try:
+        with os.scandir(folder) as entries:
+            names = sorted((entry.name, entry.is_dir()) for entry in entries)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot list the folder: {error.strerror}") from error
+    for name, is_folder in names:
+        if name.startswith("."):
+            continue
+        if is_folder:
+            yield from _photos_under(folder / name, (*above, real))
+        elif Path(name).suffix.lower() in SUFFIXES:
+            yield folder / name
+
+
+@contextmanager
+def _opened(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
+    with _blamed_on(path), Path(path).open("rb") as file:
+        if not file.peek(1):
+            raise InputError("the file is empty")
+        with Image.open(file, formats=FORMATS) as image:
+            _check_size(image)
+            yield image
+
+
+@contextmanager
+def _blamed_on(name: object) -> Iterator[None]:
+    try:
+        yield
+    except RelsageError as error:
+        raise type(error)(f"{name}: {error}") from error
+    except Image.DecompressionBombError as error:
+        raise LimitError(f"{name}: over the limit of {MAX_PIXELS:,} pixels") from error
+    except Image.UnidentifiedImageError as error:
+        raise InputError(f"{name}: damaged, or not one of {', '.join(FORMATS)}") from error
+    except Exception as error:  # Pillow's decoders raise errors of every kind
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"{name}: cannot read the image: {cause}") from error
+
+
+def _check_size(image: Image.Image) -> None:
+    if image.width * image.height > MAX_PIXELS:
+        raise LimitError(f"over the limit of {MAX_PIXELS:,} pixels")
+    if 0 in image.size:
+        raise InputError("it has no pixels")
+
+
+def _orientation(image: Image.Image) -> int:
+    if image.format == "TIFF":  # Pillow turns these itself
+        return 1
+    try:
+        # PNG's own method would decode the pixels, to look for EXIF where browsers do not.
+        orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
+    except Exception:  # viewers show a photo whose EXIF is damaged
+        return 1
+    return int(orientation) if orientation in _TURNS else 1
+
+
+def _as_shown(image: Image.Image) -> Image.Image:
+    turn = _TURNS.get(_orientation(image))
+    shown = _in_rgb(image)
+    shown.info = {}
+    shown.getexif().clear()  # so that reading the result again does not turn it again
+    return shown if turn is None else shown.transpose(turn)
+
+
+def _in_rgb(image: Image.Image) -> Image.Image:
+    if image.mode.startswith(("I", "F")):
+        image = _from_deep_gray(image)
+    if image.mode == "CMYK" and (profile := image.info.get("icc_profile")):
+        srgb = ImageCms.createProfile("sRGB")
+        image = (
+            ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB") or image
+        )
+    if image.has_transparency_data:
+        white = Image.new("RGBA", image.size, "white")
+        image = Image.alpha_composite(white, image.convert("RGBA"))
+    return image.convert("RGB")
+
+
+def _from_deep_gray(image: Image.Image) -> Image.Image:
+    """Pillow's own conversion would clip at 255, which leaves nearly all white."""
+    values = np.asarray(image)
+    if "transparency" in image.info:
+        values = np.where(values == image.info["transparency"], 65535, values)
+    return _from_array(values if image.mode == "F" else values.clip(0, 65535).astype(np.uint16))
+
+
+def _from_array(pixels: NDArray[Any]) -> Image.Image:
+    if pixels.ndim == 3 and pixels.shape[2] == 1:
+        pixels = pixels[:, :, 0]
+    if not (pixels.ndim == 2 or (pixels.ndim == 3 and pixels.shape[2] <= 4)):
+        raise InputError(f"expected height × width × 1 to 4 channels, not {pixels.shape}")
+    if pixels.dtype == np.uint16:
+        pixels = pixels >> 8
+    elif pixels.dtype != np.uint8:
+        white = 255 if pixels.dtype.kind in "iu" else 1
+        if not ((pixels >= 0) & (pixels <= white)).all():
+            raise InputError(f"pixels of type {pixels.dtype} should be from 0 to {white}")
+        pixels = np.rint(pixels * (255 / white))
+    return Image.fromarray(pixels.astype(np.uint8, copy=False))
