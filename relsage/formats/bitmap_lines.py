@@ -1,0 +1,85 @@
+"""From marked pixels to strokes: thin them, follow the skeleton, and tidy what thinning leaves."""
+
+from collections import Counter
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+from scipy import ndimage
+from skimage.morphology import skeletonize
+
+from relsage.errors import InputError
+from relsage.ink import Points
+
+Pixels = NDArray[np.bool_]
+
+SMOOTHING = 1.2  # pixels along a line
+TOLERANCE = 0.6  # pixels that a stroke may stray when its points are thinned out
+
+
+def pen_width(marks: Pixels) -> float:
+    """The median length of a run of marked pixels, across or down."""
+    padded = np.pad(marks, 1)
+    changes = np.flatnonzero(np.diff(np.concatenate([padded.ravel(), padded.T.ravel()])))
+    return float(np.median(changes[1::2] - changes[::2])) if len(changes) else 1.0
+
+
+def trace_lines(marks: Pixels) -> list[Points]:
+    """The center lines of marks, from end or junction to end or junction."""
+    pen = pen_width(marks)
+    skeleton = np.pad(skeletonize(_without_pinholes(marks, pen)), 1)
+    links, dots = _links(skeleton)
+    lines = _without_spurs(_merged(links), 1.0 * pen + 1)
+    if (len(lines) or len(dots)) and sum(map(len, lines)) + len(dots) <= 2 * pen:
+        raise InputError("the drawing is a single dot")
+    return [line - 0.5 for line in (*_tidied(lines), *dots)]  # less the padding, to pixel centers
+
+
+def _without_pinholes(marks: Pixels, pen: float) -> Pixels:
+    gaps, _ = ndimage.label(~marks)
+    return np.asarray(marks | (np.bincount(gaps.ravel()) <= max(2.0, pen * pen / 2))[gaps])
+
+
+def _links(skeleton: Pixels) -> tuple[Points, Points]:
+    """The two-point lines between neighboring pixels, and the pixels that have no neighbor."""
+    y, x = np.nonzero(skeleton)
+    links, alone = [], np.ones(len(x), np.bool_)
+    for dx, dy in ((1, 0), (0, 1), (1, 1), (-1, 1)):
+        linked = skeleton[y + dy, x + dx]
+        alone &= ~linked & ~skeleton[y - dy, x - dx]
+        if dx and dy:  # no short cut across a corner
+            linked &= ~skeleton[y + dy, x] & ~skeleton[y, x + dx]
+        links.append(np.stack([x, y, x + dx, y + dy], axis=1)[linked])
+    dots = np.stack([x, y], axis=1)[alone]
+    return np.concatenate(links).reshape(-1, 2, 2).astype(float), dots[:, None].astype(float)
+
+
+def _merged(lines: Points | list[Points]) -> list[Points]:
+    """Joins lines wherever exactly two meet."""
+    if len(lines) == 0:
+        return []
+    owners = np.repeat(np.arange(len(lines)), [len(line) for line in lines])
+    together = shapely.multilinestrings(shapely.linestrings(np.concatenate(lines), indices=owners))
+    return list(map(shapely.get_coordinates, shapely.get_parts(shapely.line_merge(together))))
+
+
+def _without_spurs(lines: list[Points], longest: float) -> list[Points]:
+    """Drops the short branches that thinning grows at corners and blunt ends."""
+    ends = [(complex(*line[0]), complex(*line[-1])) for line in lines]
+    meeting = Counter(end for pair in ends for end in pair)
+    kept = [
+        line
+        for line, (start, stop) in zip(lines, ends, strict=True)
+        if len(line) > longest or (meeting[start] == 1) == (meeting[stop] == 1)
+    ]
+    return _merged(kept or lines)
+
+
+def _tidied(lines: list[Points]) -> list[Points]:
+    """Smooths away the pixel steps, leaving the ends where they meet other lines."""
+    tidy = []
+    for line in lines:
+        smooth = ndimage.gaussian_filter1d(line, SMOOTHING, axis=0, mode="nearest")
+        smooth[[0, -1]] = line[[0, -1]]
+        tidy.append(shapely.linestrings(smooth))
+    return list(map(shapely.get_coordinates, shapely.simplify(tidy, TOLERANCE)))
