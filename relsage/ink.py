@@ -3,12 +3,15 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice, pairwise
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from relsage.errors import InputError, LimitError
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 MAX_STROKES = 10_000
 MAX_POINTS = 500_000
@@ -30,7 +33,7 @@ class Ink:
             raise InputError("the drawing is blank")
         if not np.abs(self.points).max() <= MAX_COORDINATE:
             raise InputError(f"a coordinate is not a number within ±{MAX_COORDINATE:.0e}")
-        if np.ptp(self.points, axis=0).max() < 1 / MAX_COORDINATE:
+        if self.extent < 1 / MAX_COORDINATE:
             raise InputError("the drawing is a single dot")
         self.points.flags.writeable = self.starts.flags.writeable = False
 
@@ -60,6 +63,11 @@ class Ink:
     def strokes(self) -> list[Points]:
         return [self.points[start:stop] for start, stop in pairwise(self.starts.tolist())]
 
+    @property
+    def extent(self) -> float:
+        """The longer side of the box round the drawing."""
+        return float(np.ptp(self.points, axis=0).max())
+
     def fitted(self, size: float = 1.0, margin: float = 0.0) -> "Ink":
         """The same drawing, centered in the square from 0 to `size` and `margin` from its sides."""
         low, high = self.points.min(axis=0), self.points.max(axis=0)
@@ -68,18 +76,11 @@ class Ink:
 
     def render(self, size: int = 256, pen: float = 2.0) -> NDArray[np.uint8]:
         """A square picture of the drawing, black on white, with lines `pen` pixels wide."""
-        from PIL import Image, ImageDraw
-
         zoom = max(2, 256 // size)  # drawn larger and reduced, for smooth lines
         width = max(1, round(pen * zoom))
-        image = Image.new("L", (size * zoom, size * zoom), 255)
-        draw = ImageDraw.Draw(image)
-        for stroke in self.fitted(size * zoom, width + size * zoom / 32).strokes:
-            points = [(x, y) for x, y in stroke.tolist()]
-            draw.line(points, fill=0, width=width, joint="curve")
-            for end in (points[0], points[-1]):
-                draw.circle(end, (width - 1) / 2, fill=0)
-        return np.array(image.reduce(zoom))
+        side = size * zoom
+        image = draw_lines(self.fitted(side, width + side / 32).strokes, (side, side), width)
+        return 255 - np.asarray(image.reduce(zoom))
 
     def __eq__(self, other: object) -> bool:
         return (
@@ -99,6 +100,19 @@ class Drawing(NamedTuple):
     label: str | None = None
     source: str = ""
     recognized: bool | None = None
+
+
+def draw_lines(lines: list[Points], size: tuple[int, int], width: int, level: int = 255) -> "Image":
+    """A black picture with the lines drawn on it by a round pen."""
+    from PIL import Image, ImageDraw
+
+    image = Image.new("L", size)
+    draw = ImageDraw.Draw(image)
+    for line in lines:
+        draw.line(line.ravel().tolist(), level, width)
+        for point in line.tolist() if width > 2 or len(line) == 1 else ():
+            draw.circle(point, (width - 1) / 2, level)
+    return image
 
 
 def _arrays(strokes: Iterable[ArrayLike]) -> list[NDArray[Any]]:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 from scipy import ndimage
+from skimage.morphology import convex_hull_image
 
 from relsage.errors import InputError
 from relsage.formats.bitmap_lines import Pixels, pen_width, trace_lines
@@ -38,7 +39,7 @@ def trace_bitmap(source: ImageSource) -> Ink:
     if paper is None:
         marks = _marks_in_photo(_channels(pixels))
     else:
-        marks = _marks(_channels(_difference(pixels, paper)), faintest=0.2)
+        marks = _marks(_channels(_difference(pixels, paper)), faintest=0.12)
     return Ink.from_strokes([line / scale + corner for line in trace_lines(marks)])
 
 
@@ -99,7 +100,7 @@ def _marks_in_photo(channels: Depth) -> Pixels:
     channels = ndimage.gaussian_filter(channels, (0, 0.7, 0.7))
     if _is_chalk(channels.mean(axis=0)):
         channels = 255 - channels
-    page = _page(channels.mean(axis=0))
+    page = _page(channels)
     light = ndimage.grey_closing(channels, (1, side // 6, side // 6))
     depth = (255 * (1 - (channels + 16.0) / (light + 16.0))).astype(np.uint8)
     marks = _marks(depth, faintest=0.3, page=page)
@@ -114,20 +115,24 @@ def _is_chalk(gray: NDArray[Any]) -> bool:
     return bool(np.median(gray) < 128 and (detail * detail * detail).mean() > 0)
 
 
-def _page(gray: NDArray[Any]) -> Pixels:
-    """The largest area whose brightness, lines aside, has no sudden step; and all within it."""
-    side = max(gray.shape)
-    ground = np.log(ndimage.grey_closing(gray, side // 25) + 16)
-    even = ndimage.morphological_gradient(ground, side // 100 + 2) < 0.22
+def _page(channels: Depth) -> Pixels:
+    """The convex hull of the largest area whose color, lines aside, has no sudden step."""
+    side = max(channels.shape)
+    ground = ndimage.grey_closing(channels, (1, side // 25, side // 25))
+    reach = (1, side // 100 + 2, side // 100 + 2)
+    steps = ndimage.morphological_gradient(ground, reach) > ground // 5 + 4
+    # Narrowed first and widened after, so that it does not leak through gaps in the page's edge.
+    even = ~ndimage.maximum_filter(steps.any(axis=0), side // 12 | 1)
     areas, _ = ndimage.label(even)
-    largest = np.bincount(areas[even], minlength=2).argmax()
-    return np.asarray(ndimage.binary_fill_holes(even & (areas == largest)))
+    largest = even & (areas == np.bincount(areas[even], minlength=1).argmax())
+    widened = ndimage.maximum_filter(largest, side // 12 | 1)
+    return np.asarray(convex_hull_image(widened)) if widened.any() else widened
 
 
 def _marks(depth: Depth, faintest: float, page: Pixels | bool = True) -> Pixels:
     """The pixels of lines, and of the borders of areas too wide to be lines."""
     pen = _pen(depth.mean(axis=0) * page)
-    widest = int(max(2.5 * pen, max(depth.shape) / 25)) | 1
+    widest = int(max(2.1 * pen, max(depth.shape) / 25)) | 1
     areas = ndimage.grey_opening(depth, (1, widest, widest))
     lines = _lines((depth - areas).max(axis=0) * page, pen, faintest)
     filled = (areas.max(axis=0) > max(2 * MIN_CONTRAST, faintest * depth.max())) & page
@@ -161,6 +166,8 @@ def _lines(depth: NDArray[np.uint8], pen: float, faintest: float) -> Pixels:
         return np.zeros(depth.shape, np.bool_)
     least = max(faintest * float(np.percentile(visible, 95)), grain)
     cores = depth > 0.45 * ndimage.maximum_filter(depth, int(pen) + 2 | 1)
+    for sides in ([[1, 0, 1]], [[1], [0], [1]]):  # a hairline that pales for a pixel or two
+        cores |= depth // 2 > ndimage.maximum_filter(depth, footprint=sides)
     return _touching(cores & (depth > least), depth > max(1.4 * least, MIN_CONTRAST))
 
 

@@ -13,9 +13,6 @@ from relsage.ink import Points
 
 Pixels = NDArray[np.bool_]
 
-SMOOTHING = 1.2  # pixels along a line
-TOLERANCE = 0.6  # pixels that a stroke may stray when its points are thinned out
-
 
 def pen_width(marks: Pixels) -> float:
     """The median length of a run of marked pixels, across or down."""
@@ -27,15 +24,21 @@ def pen_width(marks: Pixels) -> float:
 def trace_lines(marks: Pixels) -> list[Points]:
     """The center lines of marks, from end or junction to end or junction."""
     pen = pen_width(marks)
-    skeleton = np.pad(skeletonize(_without_pinholes(marks, pen)), 1)
+    skeleton = np.pad(skeletonize(_cleaned(marks, pen)), 1)
     links, dots = _links(skeleton)
-    lines = _without_spurs(_merged(links), 1.0 * pen + 1)
+    lines = _without_spurs(_merged(links), pen + 1)
     if (len(lines) or len(dots)) and sum(map(len, lines)) + len(dots) <= 2 * pen:
         raise InputError("the drawing is a single dot")
-    return [line - 0.5 for line in (*_tidied(lines), *dots)]  # less the padding, to pixel centers
+    return [line - 0.5 for line in (*_tidied(lines, pen), *dots)]  # unpadded pixel centers
 
 
-def _without_pinholes(marks: Pixels, pen: float) -> Pixels:
+def _cleaned(marks: Pixels, pen: float) -> Pixels:
+    """Without pinholes, nor the stray pixels and ragged sides that a broad pen would not make."""
+    if pen > 2:
+        blurred = ndimage.gaussian_filter(marks.astype(np.float32), min(pen / 4, 1.5))
+        pieces, _ = ndimage.label(marks, np.ones((3, 3)))
+        sizable = marks & (np.bincount(pieces.ravel()) > min(pen, 6))[pieces]
+        marks = sizable | (blurred > 0.5)
     gaps, _ = ndimage.label(~marks)
     return np.asarray(marks | (np.bincount(gaps.ravel()) <= max(2.0, pen * pen / 2))[gaps])
 
@@ -75,11 +78,13 @@ def _without_spurs(lines: list[Points], longest: float) -> list[Points]:
     return _merged(kept or lines)
 
 
-def _tidied(lines: list[Points]) -> list[Points]:
+def _tidied(lines: list[Points], pen: float) -> list[Points]:
     """Smooths away the pixel steps, leaving the ends where they meet other lines."""
+    if not lines:
+        return []
     tidy = []
     for line in lines:
-        smooth = ndimage.gaussian_filter1d(line, SMOOTHING, axis=0, mode="nearest")
+        smooth = ndimage.gaussian_filter1d(line, min(1 + pen / 3, 3), axis=0, mode="nearest")
         smooth[[0, -1]] = line[[0, -1]]
         tidy.append(shapely.linestrings(smooth))
-    return list(map(shapely.get_coordinates, shapely.simplify(tidy, TOLERANCE)))
+    return list(map(shapely.get_coordinates, shapely.simplify(tidy, min(0.5 + pen / 12, 1))))

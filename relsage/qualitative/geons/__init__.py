@@ -20,7 +20,7 @@ from relsage.qualitative.geons.rings import Ring
 from relsage.scene import Mask
 
 MAX_SEGMENTS = 8
-MIN_SHARE = 0.03  # of the whole area: a smaller part, piece or hole is passed over
+MIN_SHARE = 0.02  # of the whole area: a smaller part, piece or hole is passed over
 RING_POINTS = 200
 OVERSAMPLING = 4
 PIXEL_BLUR = 1.0  # in pixels, so that a small mask's steps are not taken for corners
