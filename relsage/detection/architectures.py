@@ -1,0 +1,187 @@
+"""The R-CNNs by name, and the files that hold their weights."""
+
+import io
+import sys
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+from torch import nn
+from torchvision import models
+from torchvision.models.detection import FasterRCNN
+from torchvision.models.detection.anchor_utils import AnchorGenerator
+from torchvision.models.detection.faster_rcnn import FastRCNNPredictor, TwoMLPHead
+from torchvision.ops import MultiScaleRoIAlign
+
+from relsage.detection.hardware import first_line
+from relsage.detection.network import BACKGROUND
+from relsage.detection.settings import ALIASES, BACKBONES, PUBLISHED
+from relsage.errors import ModelError
+from relsage.storage import atomic_write
+
+CHECKPOINT_VERSION = 1
+_CLASS_BIAS = "roi_heads.box_predictor.cls_score.bias"
+
+
+class Rcnn(NamedTuple):
+    """A torchvision network and the words for its classes, of which the first is background."""
+
+    architecture: str
+    network: Any
+    classes: tuple[str, ...]
+
+    @property
+    def sides(self) -> tuple[int, int]:
+        """The shorter side of the photos that it takes, and the limit on the longer."""
+        return self.network.transform.min_size[-1], self.network.transform.max_size
+
+    def heavy_parts(self) -> list[nn.Module]:
+        """The parts that compute features, as against coordinates."""
+        heads = self.network.roi_heads
+        parts = [self.network.backbone, self.network.rpn.head, heads.box_head, heads.mask_head]
+        return [part for part in parts if part is not None]
+
+    def drop_masks(self) -> None:
+        heads = self.network.roi_heads
+        heads.mask_roi_pool = heads.mask_head = heads.mask_predictor = None
+
+    def save(self, path: Path, training: dict[str, Any] | None) -> None:
+        """Write a checkpoint; `training` is what a run needs to go on from it."""
+        checkpoint = {
+            "relsage": CHECKPOINT_VERSION,
+            "architecture": self.architecture,
+            "classes": self.classes,
+            "sides": self.sides,
+            "model": self.network.state_dict(),
+            "training": training,
+        }
+        packed = io.BytesIO()  # torch would report a full disk as a RuntimeError of its own
+        torch.save(checkpoint, packed)
+        with atomic_write(path) as file:
+            file.write(packed.getbuffer())
+
+
+def load_rcnn(name: str, labels: Sequence[str] = ()) -> Rcnn:
+    """A trained R-CNN: `ARCHITECTURE`, `ARCHITECTURE:WEIGHTS`, or a file from `detector train`.
+
+    `labels` name the classes, after the background, of bare weights that are not COCO's.
+    """
+    architecture, _, weights = name.partition(":")
+    architecture = ALIASES.get(architecture, architecture)
+    if architecture not in (*PUBLISHED, *BACKBONES):
+        return read_checkpoint(name)[0]
+    if weights:
+        return _from_bare_weights(architecture, weights, labels)
+    if architecture in BACKBONES:
+        raise ModelError(
+            f"{name}: has no published weights; "
+            f"make some with `relsage detector train --start {name}`"
+        )
+    published = models.get_model_weights(architecture).DEFAULT
+    try:
+        network = models.get_model(architecture, weights=published, progress=sys.stderr.isatty())
+    except Exception as error:  # from the network or the cache, of every kind
+        raise ModelError(
+            f"{name}: cannot get {published.url} ({first_line(error)}); "
+            f"with a copy of that file, ask for {architecture}:FILE"
+        ) from error
+    return Rcnn(architecture, network.eval(), tuple(published.meta["categories"]))
+
+
+def read_checkpoint(path: str | Path) -> tuple[Rcnn, dict[str, Any] | None]:
+    """The network in a file from `detector train`, and the state of its run if unfinished."""
+    checkpoint = _read_tensors(path)
+    if "relsage" not in checkpoint:
+        raise ModelError(f"{path}: name its architecture too, as in {PUBLISHED[0]}:{path}")
+    try:
+        if checkpoint["relsage"] > CHECKPOINT_VERSION:
+            raise ModelError(f"{path}: written by a newer relsage; upgrade relsage")
+        rcnn = build_rcnn(checkpoint["architecture"], checkpoint["classes"])
+        rcnn.drop_masks()
+        set_sides(rcnn, *checkpoint["sides"])
+        rcnn.network.load_state_dict(checkpoint["model"])
+        return rcnn, checkpoint["training"]
+    except (LookupError, RuntimeError, TypeError, ValueError) as error:
+        raise ModelError(f"{path}: a damaged checkpoint: {first_line(error)}") from error
+
+
+def build_rcnn(architecture: str, classes: Sequence[str], *, imagenet: bool = False) -> Rcnn:
+    """An untrained R-CNN. One of BACKBONES can start from what it learned on ImageNet."""
+    if architecture in BACKBONES:
+        network = _single_scale(BACKBONES[architecture], len(classes), pretrained=imagenet)
+    else:
+        network = models.get_model(architecture, weights_backbone=None, num_classes=len(classes))
+    return Rcnn(architecture, network.eval(), tuple(classes))
+
+
+def set_sides(rcnn: Rcnn, shorter: int, longer: int) -> None:
+    rcnn.network.transform.min_size, rcnn.network.transform.max_size = (shorter,), longer
+
+
+def _from_bare_weights(architecture: str, path: str, labels: Sequence[str]) -> Rcnn:
+    checkpoint = _read_tensors(path)
+    if "relsage" in checkpoint:
+        return read_checkpoint(path)[0]
+    state = checkpoint.get("model", checkpoint)  # as torchvision's reference script saves it
+    coco = models.get_model_weights(PUBLISHED[0]).DEFAULT.meta["categories"]
+    rcnn = build_rcnn(architecture, (BACKGROUND, *labels) if labels else coco)
+    try:
+        if (count := len(state[_CLASS_BIAS])) != len(rcnn.classes):
+            raise ModelError(
+                f"{path}: has {count - 1} classes besides the background; "
+                "list that many as `classes` in a config's [detection]"
+            )
+        rcnn.network.load_state_dict(state)
+    except (LookupError, RuntimeError, TypeError) as error:
+        raise ModelError(f"{path}: not the weights of a {architecture}") from error
+    return rcnn
+
+
+def _read_tensors(path: str | Path) -> dict[str, Any]:
+    """A torch file, unpickled without running any code that it holds."""
+    try:
+        with Path(path).open("rb") as file, warnings.catch_warnings(action="ignore"):
+            content = torch.load(file, map_location="cpu", weights_only=True)
+    except Exception as error:  # the unpickler raises errors of every kind
+        cause = getattr(error, "strerror", None) or "damaged, or holds more than tensors and data"
+        raise ModelError(f"{path}: cannot read the weights: {cause}") from error
+    if not isinstance(content, dict):
+        raise ModelError(f"{path}: holds no named weights")
+    return content
+
+
+def _single_scale(backbone_name: str, classes: int, *, pretrained: bool) -> Any:
+    """Faster R-CNN as first published: proposals and regions on one feature map, of stride 16."""
+    import timm
+
+    from relsage.detection.hub import load_backbone
+
+    net = (
+        load_backbone(backbone_name)
+        if pretrained
+        else timm.create_model(backbone_name.removeprefix("timm/"))
+    )
+    if "vgg" in backbone_name:
+        early, late, channels = net.features[:10], net.features[10:-1], 512
+        head = TwoMLPHead(channels * 7 * 7, 4096)
+        for layer, learned in (head.fc6, net.pre_logits.fc1), (head.fc7, net.pre_logits.fc2):
+            layer.load_state_dict({"weight": learned.weight.flatten(1), "bias": learned.bias})
+    else:
+        early = nn.Sequential(net.conv1, net.bn1, net.act1, net.maxpool, net.layer1)
+        late, channels = nn.Sequential(net.layer2, net.layer3), 256
+        head = TwoMLPHead(channels * 7 * 7, 512)
+    backbone = nn.Sequential(early.requires_grad_(False), late)
+    backbone.out_channels = channels  # type: ignore[assignment]
+    return FasterRCNN(
+        backbone,
+        min_size=600,
+        max_size=1000,
+        rpn_anchor_generator=AnchorGenerator(((32, 64, 128, 256, 512),), ((0.5, 1.0, 2.0),)),
+        rpn_post_nms_top_n_test=300,
+        box_roi_pool=MultiScaleRoIAlign(["0"], output_size=7, sampling_ratio=2),
+        box_head=head,
+        box_predictor=FastRCNNPredictor(head.fc7.out_features, classes),
+        box_batch_size_per_image=128,
+    )

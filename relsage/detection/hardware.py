@@ -1,0 +1,56 @@
+"""Where a network runs, and in what precision."""
+
+from typing import Any
+
+import torch
+from torch import nn
+from torch.utils._pytree import tree_map_only
+
+from relsage.detection.settings import Precision
+from relsage.errors import InputError
+
+
+class Hardware:
+    """A device, and the half-precision type to use on it, if any."""
+
+    def __init__(self, device: str = "auto", precision: Precision = "auto") -> None:
+        if device == "auto":
+            device = "cuda" if torch.cuda.is_available() else "cpu"
+        try:
+            self.device = torch.empty(0, device=device).device
+        except (AssertionError, ImportError, RuntimeError) as error:
+            raise InputError(f"cannot use the device {device!r}: {first_line(error)}") from error
+        self.is_cpu = self.device.type == "cpu"
+        native = _cpu_has_bfloat16() if self.is_cpu else self.device.type == "cuda"
+        self.half: torch.dtype | None = None
+        if precision == "half" or (precision == "auto" and native):
+            self.half = torch.bfloat16 if self.is_cpu else torch.float16
+
+    def speed_up(self, *parts: nn.Module, training: bool = False) -> None:
+        """Run these parts of a network in half precision, and all else in full.
+
+        Autocasting a whole detector would round its boxes to steps of several pixels.
+        """
+        for part in parts:
+            for layer in part.modules():
+                if isinstance(layer, nn.Conv2d):
+                    layer.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+                if self.half and not training and isinstance(layer, nn.Linear | nn.Conv2d):
+                    layer.to(self.half)  # once, where autocast would do it for every photo
+            if self.half:
+                part.forward = torch.autocast(self.device.type, self.half)(part.forward)
+                part.register_forward_hook(_in_full_precision)
+
+
+def first_line(error: Exception) -> str:
+    """The gist of another library's error."""
+    return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
+def _cpu_has_bfloat16() -> bool:
+    # Elsewhere it is emulated, and slower than full precision.
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+def _in_full_precision(_module: nn.Module, _inputs: Any, output: Any) -> Any:
+    return tree_map_only(torch.Tensor, lambda x: x.float() if x.is_floating_point() else x, output)

@@ -1,0 +1,78 @@
+"""Models from the Hugging Face hub or from a folder: quietly, and offline once cached."""
+
+import logging
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import transformers
+
+from relsage.detection.hardware import first_line
+from relsage.detection.settings import OWL_VIT, SAM
+from relsage.errors import ModelError
+
+# The revisions that were calibrated and measured. `name@revision` asks for another.
+REVISIONS = {
+    OWL_VIT: "cbc355fb364588351c5d51c7f74465e8e7ec6f72",
+    SAM: "de431c4043854a71d8101e17995dfe596bf101a5",
+    "facebook/detr-resnet-50": "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
+    "timm/resnet18.a1_in1k": "491b427b45c94c7fb0e78b5474cc919aff584bbf",
+    "timm/vgg16.tv_in1k": "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f",
+}
+
+
+def load_part(kind: Any, name: str, **options: Any) -> Any:
+    """`kind.from_pretrained`, asking the hub only for what the cache lacks."""
+    source, _, revision = (name, "", "") if Path(name).is_dir() else name.partition("@")
+    options |= {"revision": revision or REVISIONS.get(source, "main"), "trust_remote_code": False}
+    with suppress(Exception), _quiet(progress=False):
+        return kind.from_pretrained(source, local_files_only=True, **options)
+    try:
+        with _quiet(progress=True):
+            return kind.from_pretrained(source, **options)
+    except Exception as error:  # from the network, the cache or the files, of every kind
+        raise ModelError(
+            f"{name}: cannot load it from a folder, the cache or the Hugging Face hub "
+            f"(the first use needs the network): {first_line(error)}"
+        ) from error
+
+
+def load_network(kind: Any, name: str) -> Any:
+    """A network in full precision, with none of its weights left random."""
+    network, report = load_part(kind, name, dtype="float32", output_loading_info=True)
+    if missing := sorted(report["missing_keys"]):
+        raise ModelError(f"{name}: not trained for this job: it has no weights for {missing[0]}")
+    return network.eval()
+
+
+def model_type(name: str) -> str:
+    return str(load_part(transformers.AutoConfig, name).model_type)
+
+
+def load_backbone(name: str) -> Any:
+    """A timm classifier, with its weights."""
+    return load_network(transformers.AutoModelForImageClassification, name).timm_model
+
+
+@contextmanager
+def _quiet(*, progress: bool) -> Iterator[None]:
+    library = transformers.logging
+    loggers = [logging.getLogger(name) for name in ("transformers", "huggingface_hub")]
+    levels = [logger.level for logger in loggers]
+    had_progress = library.is_progress_bar_enabled()
+    try:
+        for logger in loggers:
+            logger.setLevel(logging.CRITICAL)
+        with warnings.catch_warnings(action="ignore"):
+            if not (progress and sys.stderr.isatty()):
+                library.disable_progress_bar()
+            yield
+    finally:
+        for logger, level in zip(loggers, levels, strict=True):
+            logger.setLevel(level)
+        if had_progress:
+            with warnings.catch_warnings(action="ignore"):
+                library.enable_progress_bar()

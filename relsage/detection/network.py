@@ -1,0 +1,112 @@
+"""What every neural detector shares: batching, and the step from raw boxes to objects."""
+
+from abc import abstractmethod
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from PIL import Image
+from torch import Tensor
+
+from relsage.detection.base import Detector, Prepared
+from relsage.detection.hardware import Hardware
+from relsage.detection.regions import Floats, mask_within, pairwise_iou
+from relsage.detection.settings import DetectionSettings
+from relsage.errors import InputError
+from relsage.scene import SceneObject, word_key
+
+BACKGROUND = "__background__"
+_NOT_OBJECTS = {"", "n/a", word_key(BACKGROUND)}
+
+
+class Candidates(NamedTuple):
+    """A network's answer for one photo, a row a box.
+
+    Boxes are in fractions of the photo. A mask is a field over the photo, positive on the object.
+    """
+
+    boxes: Floats
+    scores: Floats
+    classes: NDArray[np.integer[Any]]
+    masks: Floats | None = None
+
+    @classmethod
+    def from_tensors(cls, *columns: Tensor) -> "Candidates":
+        return cls(*(column.cpu().numpy() for column in columns))
+
+
+class NetworkDetector(Detector):
+    """A detector whose `prepare` gives a dict of tensors, and whose `propose` runs a network."""
+
+    def __init__(self, settings: DetectionSettings, classes: Sequence[str], gpu_batch: int) -> None:
+        self.settings = settings
+        self.hardware = Hardware(settings.device, settings.precision)
+        self.batch_size = 1 if self.hardware.is_cpu else gpu_batch
+        self.classes = tuple(classes)
+        self.candidates_needed = settings.max_objects
+        self.labels = tuple(dict.fromkeys(w for w in classes if word_key(w) not in _NOT_OBJECTS))
+
+    @abstractmethod
+    def propose(self, inputs: dict[str, Tensor]) -> list[Candidates]:
+        """Run the network on prepared inputs, stacked and on the device."""
+
+    def keep_only(self, labels: Collection[str]) -> None:
+        known = {word_key(label): label for label in self.labels}
+        if unknown := [label for label in labels if word_key(label) not in known]:
+            raise InputError(
+                f"{self.settings.detector} cannot find {unknown[0]!r}; "
+                f"its labels are {', '.join(self.labels)}"
+            )
+        self.labels = tuple(dict.fromkeys(known[word_key(label)] for label in labels))
+        self.candidates_needed += 100  # some will be of other labels
+
+    @torch.inference_mode()
+    def detect(self, batch: Sequence[Prepared]) -> list[list[SceneObject]]:
+        # Only equal shapes share a pass: padding would let a photo's neighbors change its answer.
+        by_shape = defaultdict(list)
+        for index, photo in enumerate(batch):
+            by_shape[tuple(tensor.shape for tensor in photo.inputs.values())].append(index)
+        found: dict[int, Candidates] = {}
+        for group in by_shape.values():
+            inputs = {
+                name: torch.stack([batch[i].inputs[name] for i in group]).to(self.hardware.device)
+                for name in batch[0].inputs
+            }
+            found.update(zip(group, self.propose(inputs), strict=True))
+        return [self.select(found[index], photo.size) for index, photo in enumerate(batch)]
+
+    def select(self, found: Candidates, size: tuple[int, int]) -> list[SceneObject]:
+        """The best boxes with the labels wanted, clipped to the photo, each object once."""
+        boxes = (found.boxes.astype(np.float64).clip(0, 1) * (size * 2)).round(1)
+        usable = np.isin(self.classes, self.labels)[found.classes]
+        usable &= (boxes[:, 2:] > boxes[:, :2]).all(axis=1)
+        rows = np.flatnonzero(usable & (found.scores >= self.settings.min_score))
+        rows = rows[np.argsort(-found.scores[rows], kind="stable")]
+        objects: list[SceneObject] = []
+        while len(rows) and len(objects) < self.settings.max_objects:
+            best, rows = rows[0], rows[1:]
+            label, box = self.classes[found.classes[best]], tuple(boxes[best])
+            mask = None if found.masks is None else mask_within(box, size, found.masks[best])
+            objects.append(SceneObject(label, box, round(float(found.scores[best]), 4), mask))
+            overlapping = pairwise_iou(boxes[[best]], boxes[rows])[0] > self.settings.duplicate_iou
+            rows = rows[~(overlapping & (found.classes[rows] == found.classes[best]))]
+        return objects
+
+
+def resized_pixels(image: Image.Image, shorter: int, longer: int) -> Tensor:
+    """Bytes, channels first, with the shorter side as asked unless the longer would be too long."""
+    scale = min(shorter / min(image.size), longer / max(image.size))
+    width, height = (max(1, round(side * scale)) for side in image.size)
+    return pixels_of(image.resize((width, height), Image.Resampling.BILINEAR))
+
+
+def pixels_of(image: Image.Image) -> Tensor:
+    return torch.from_numpy(np.array(image)).permute(2, 0, 1)
+
+
+def in_fractions(boxes: Tensor, pixels: Tensor) -> Tensor:
+    height, width = pixels.shape[-2:]
+    return boxes / boxes.new_tensor([width, height, width, height])
