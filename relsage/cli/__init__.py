@@ -6,7 +6,9 @@ import sys
 
 import typer
 
+from relsage.cli.compare import compare
 from relsage.cli.console import MessageHandler, say
+from relsage.cli.evaluate import evaluate
 from relsage.errors import RelsageError
 
 app = typer.Typer(
@@ -16,6 +18,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(evaluate)
+app.command()(compare)
 
 
 @app.callback()

@@ -40,6 +40,15 @@ class Protocol(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         """Whether a pair gives its one answer once for each of its rows, as published."""
         return self.task == "predt" and self.k == 1 and not self.per_pair
 
+    @property
+    def headline(self) -> str:
+        return f"recall@{self.cutoffs[0]}"
+
+    @property
+    def top(self) -> int | None:
+        """How many answers an image are looked at. PREDT needs each pair's first, however weak."""
+        return None if self.task == "predt" else max(self.cutoffs)
+
     def __str__(self) -> str:
         asking = f", asked once a {'row' if self.per_row else 'pair'}" * (self.task == "predt")
         return f"{self.task.upper()} ({TASK_NAMES[self.task]}), k={self.k or 'all'}{asking}"

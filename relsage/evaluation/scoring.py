@@ -55,20 +55,44 @@ class Evaluation(msgspec.Struct, frozen=True, kw_only=True):
     pairs: int
     zero_shot_rows: int | None
     varied_pairs: int
+    unasked_pairs: int
     figures: dict[str, float]
     intervals: dict[str, tuple[float, float]]
     ece: float | None
     per_pair_ece: float | None
     reliability: list[Bin]
     predicates: list[PredicateFigures]
+    resampled: list[float]  # the headline figure under each resampling
 
     def __getitem__(self, figure: str) -> float:
         return self.figures[figure]
 
+    @property
+    def notes(self) -> list[str]:
+        """What a reader of the figures has to know."""
+        notes = []
+        if self.varied_pairs:
+            notes.append(
+                f"The predictions answer row by row, and {self.varied_pairs:,} repeated pairs got "
+                "unlike answers. They count as given; one_answer_recall allows each pair one."
+            )
+        if self.unasked_pairs:
+            notes.append(
+                f"{self.unasked_pairs:,} predicted pairs are not among those that PREDT asks "
+                "about, and take up places; `relate --annotated-pairs` answers only those."
+            )
+        if self.zero_shot_rows is None:
+            notes.append("Zero-shot recall needs the training data: --train DATA.")
+        return notes
+
+    def lead_over(self, other: "Evaluation") -> tuple[float, float]:
+        """95% of the headline's lead over another's on the same truth, resampled alike."""
+        return _interval(np.subtract(self.resampled, other.resampled))
+
     def as_record(self) -> dict[str, Any]:
         """Plain data for JSON, with the figures at top level."""
         rest = msgspec.to_builtins(self)
-        del rest["protocol"]
+        del rest["protocol"], rest["resampled"]
         protocol = self.protocol
         head = {"task": protocol.task, "k": protocol.k, "protocol": str(protocol)}
         return {**head, **rest.pop("figures"), **rest}
@@ -79,7 +103,7 @@ class _Tally:
 
     def __init__(self, protocol: Protocol) -> None:
         self.protocol = protocol
-        self.images = 0
+        self.images = self.unasked_pairs = 0
         self.triples: list[Triple] = []
         self.row_images: list[int] = []
         # The rank that claims each row, when asking once a pair, and once a row in two readings.
@@ -96,7 +120,7 @@ class _Tally:
 
     def add(self, truth: Scene, predicted: Scene) -> None:
         rows, ranked = rows_of(truth), ranked_predictions(truth, predicted, self.protocol.task)
-        answers = once_a_pair(ranked, self.protocol.k)
+        answers = once_a_pair(ranked, self.protocol.k)[: self.protocol.top]
         ranks = claim_rows(answers, rows, self.protocol.task)
         self.per_pair_ranks += ranks
         claiming = set(ranks)
@@ -139,6 +163,8 @@ class _Tally:
                 self.row_firsts.append((answer.score, answer.triple == row.triple))
                 right[row.pair] |= answer.triple == row.triple
         self.pair_firsts += [(answer.score, right[pair]) for pair, answer in first.items()]
+        if self.protocol.task == "predt":
+            self.unasked_pairs += len({answer.pair for answer in answers} - right.keys())
         self.pair_right += right.values()
         self.pair_images += [self.images] * len(right)
 
@@ -162,12 +188,13 @@ def score(
     for true, predicted in zip(truth, predictions, strict=True):
         tally.add(true, predicted)
     unseen = _unseen(tally, seen)
-    samples = _figures(tally, unseen, metrics.image_weights(tally.images, resamples))
+    shares = _figures(tally, unseen, metrics.image_weights(tally.images, resamples))
+    samples = {name: 100 * values for name, values in shares.items()}
     predt = tally.protocol.task == "predt"
     row_bins = metrics.reliability(*_columns(tally.row_firsts)) if predt else []
     pair_bins = metrics.reliability(*_columns(tally.pair_firsts)) if predt else []
     predicates = _predicate_figures(tally)
-    figures = {name: 100 * float(values[0]) for name, values in samples.items()}
+    figures = {name: float(values[0]) for name, values in samples.items()}
     figures["mean_ap"] = float(np.mean([each.average_precision for each in predicates]))
     return Evaluation(
         protocol=tally.protocol,
@@ -176,12 +203,14 @@ def score(
         pairs=len(tally.pair_right),
         zero_shot_rows=None if seen is None else int(unseen.sum()),
         varied_pairs=tally.varied_pairs,
+        unasked_pairs=tally.unasked_pairs,
         figures=figures,
         intervals={name: _interval(values) for name, values in samples.items() if resamples},
         ece=metrics.calibration_error(row_bins),
         per_pair_ece=metrics.calibration_error(pair_bins),
         reliability=row_bins,
         predicates=predicates,
+        resampled=samples[tally.protocol.headline].tolist(),
     )
 
 
@@ -248,4 +277,4 @@ def _columns(answers: list[tuple[float, bool]]) -> tuple[Floats, Flags]:
 
 def _interval(values: Floats) -> tuple[float, float]:
     low, high = np.nanpercentile(values, [2.5, 97.5])
-    return 100 * float(low), 100 * float(high)
+    return float(low), float(high)

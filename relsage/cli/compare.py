@@ -1,0 +1,151 @@
+"""`relsage compare`: analogy and the baselines, side by side."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from relsage.cli.console import print_json, print_table, print_text, say
+from relsage.cli.evaluate import check_output
+from relsage.cli.options import JsonOption
+
+if TYPE_CHECKING:
+    from relsage.evaluation.comparison import Result
+    from relsage.evaluation.protocol import Task
+
+
+def compare(
+    train: Annotated[Path, typer.Argument(metavar="TRAIN", help="What every method learns from.")],
+    test: Annotated[
+        Path | None,
+        typer.Argument(metavar="[TEST]", help="The truth. Without it, TRAIN is cross-validated."),
+    ] = None,
+    methods: Annotated[
+        str, typer.Option(metavar="A,B,...", help="Baselines, bundled configs or TOML files.")
+    ] = "default,vrd-paper,frequency,mlp,cnn",
+    folds: Annotated[
+        int | None, typer.Option(min=2, metavar="N", help="Folds, without TEST. [default: 5]")
+    ] = None,
+    split: Annotated[
+        bool, typer.Option("--split", help="TRAIN is PSG: take its training and test parts.")
+    ] = False,
+    k: Annotated[
+        int, typer.Option("-k", min=1, metavar="N", help="Score at this k as well as at k=1.")
+    ] = 70,
+    detections: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A detector's objects: adds RELDT on them.")
+    ] = None,
+    images: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="All training and test photos, for the CNN's crops."),
+    ] = None,
+    predictions: Annotated[
+        list[str] | None,
+        typer.Option(metavar="[NAME=]FILE", help="Your PREDT predictions, as a row. Repeatable."),
+    ] = None,
+    reldt_predictions: Annotated[
+        list[str] | None, typer.Option(metavar="[NAME=]FILE", help="The same for RELDT.")
+    ] = None,
+    curves: Annotated[
+        bool, typer.Option("--curves", help="Also learn from 100, 400, 1,600... images.")
+    ] = False,
+    size: Annotated[
+        list[int] | None,
+        typer.Option(min=1, metavar="N", help="A size for the curves, in their place. Repeatable."),
+    ] = None,
+    draws: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Random subsets averaged at each size.")
+    ] = 3,
+    partial: Annotated[
+        bool, typer.Option("--partial", help="Do not take unannotated pairs as unrelated.")
+    ] = False,
+    seed: Annotated[int, typer.Option(metavar="N", help="For the folds and the subsets.")] = 0,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="X.png", help="Draw the learning curves.")
+    ] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="X.html", help="Write the tables and plots as a page.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Train this method and the baselines on one split; show their accuracy and cost."""
+    from relsage.evaluation import comparison
+    from relsage.formats import read_scenes
+    from relsage.images import PhotoFolder
+
+    if sum(map(bool, (test, folds, split))) > 1:
+        raise typer.BadParameter("give only one of TEST, --folds and --split")
+    names = list(dict.fromkeys(filter(None, map(str.strip, methods.split(",")))))
+    files = _named_files({"predt": predictions or [], "reldt": reldt_predictions or []}, names)
+    if not names and (plot or not files):
+        raise typer.BadParameter("name a method to train", param_hint="--methods")
+    inputs = [train, test, detections, *(path for each in files.values() for path in each.values())]
+    check_output(plot, ".png", inputs)
+    check_output(report, ".html", inputs)
+    photos = PhotoFolder(images) if images else None
+    makers = {name: comparison.method_named(name, photos) for name in names}
+
+    scenes = read_scenes(train, images=images, split="train" if split else None)
+    if test or split:
+        truth = read_scenes(test or train, images=images, split="test" if split else None)
+        splits = [comparison.Split(scenes, truth)]
+        about = f"Trained on {train.name}, tested on {(test or train).name}"
+    else:
+        splits = comparison.cross_validation(scenes, folds or 5, seed)
+        about = f"{len(splits)}-fold cross-validation on {train.name}"
+    contest = comparison.Comparison(splits, detections=detections, k=k, partial=partial, seed=seed)
+    if photos and "cnn" in names:
+        contest.check_photos(photos)
+    sizes = contest.curve_sizes(size or ()) if size or curves or plot else []
+    read = [contest.read(name, each) for name, each in files.items()]
+    for note in contest.truth.notes:
+        say(note)
+    results = []
+    for name, make in makers.items():
+        say(f"training and scoring {name}")
+        results.append(contest.run(name, make, sizes, draws))
+    about += f": {contest.training_images:,} training and {len(contest.truth.scenes):,} test images"
+    _show([*results, *read], about, contest.truth.notes, as_json, plot, report)
+
+
+def _named_files(
+    given: "dict[Task, list[str]]", methods: list[str]
+) -> "dict[str, dict[Task, Path]]":
+    files: dict[str, dict[Task, Path]] = {}
+    for task, texts in given.items():
+        for text in texts:
+            name, _, path = text.partition("=")
+            if not path or Path(text).exists():
+                name = path = text
+            if name in methods or task in files.setdefault(name, {}):
+                raise typer.BadParameter(f"two rows are called {name!r}; use NAME=FILE")
+            files[name][task] = Path(path)
+    return files
+
+
+def _show(
+    results: "list[Result]",
+    about: str,
+    notes: list[str],
+    as_json: bool,
+    plot: Path | None,
+    report: Path | None,
+) -> None:
+    from relsage.report.score_tables import comparison_tables
+
+    if as_json:
+        for result in results:
+            print_json({**result.as_record(), "notes": notes})
+    else:
+        print_text(about)
+        for table in comparison_tables(results):
+            print_text("")
+            print_table(table.columns, table.rows, table.title)
+    if plot:
+        from relsage.report.score_pages import write_curves
+
+        write_curves(plot, results)
+    if report:
+        from relsage.report.score_pages import write_comparison
+
+        write_comparison(report, results, about, notes)

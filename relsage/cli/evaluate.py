@@ -1,0 +1,170 @@
+"""`relsage evaluate`: score a model, or anyone's predictions, against the truth."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from relsage.cli.console import print_json, print_table, print_text, progress, say
+from relsage.cli.options import (
+    BalanceOption,
+    ConfigOption,
+    JsonOption,
+    ModelOption,
+    SenseOption,
+    load_model,
+)
+
+if TYPE_CHECKING:
+    from relsage.evaluation.scoring import Evaluation
+
+LISTED_PREDICATES = 10
+
+
+class Task(StrEnum):
+    predt = "predt"
+    reldt = "reldt"
+    phrdt = "phrdt"
+
+
+def evaluate(
+    truth_file: Annotated[Path, typer.Argument(metavar="TRUTH", help="The true relations.")],
+    task: Annotated[
+        Task,
+        typer.Option(
+            case_sensitive=False,
+            help="Name the predicates of the true pairs; find whole relations; find phrases.",
+        ),
+    ] = Task.predt,
+    k: Annotated[
+        int, typer.Option("-k", "--k", min=1, metavar="N", help="Predicates that count for a pair.")
+    ] = 1,
+    per_pair: Annotated[
+        bool, typer.Option("--per-pair", help="Strict PREDT: ask once a pair, not once a row.")
+    ] = False,
+    at: Annotated[
+        list[int] | None,
+        typer.Option(min=1, metavar="N", help="Recall at N. Repeatable. [default: 50, 100]"),
+    ] = None,
+    predictions: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Score this file instead of a model.")
+    ] = None,
+    model_file: ModelOption = None,
+    balance: BalanceOption = False,
+    sense: SenseOption = None,
+    detections: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The objects for the model to relate.")
+    ] = None,
+    images: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Score the photos in DIR; detect objects in them."),
+    ] = None,
+    detector: Annotated[str | None, typer.Option(metavar="NAME", help="As for `tag`.")] = None,
+    config: ConfigOption = None,
+    train: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="DATA", help="Training data, for zero-shot. [default: the model's]"),
+    ] = None,
+    split: Annotated[
+        bool, typer.Option("--split", help="TRUTH is PSG: take its test and training parts.")
+    ] = False,
+    all_predicates: Annotated[
+        bool, typer.Option("--all-predicates", help="List every predicate in the table.")
+    ] = False,
+    report: Annotated[
+        Path | None, typer.Option(metavar="X.html", help="Write the tables and plots as a page.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Score a model, or anyone's predictions, against the truth."""
+    from msgspec.structs import replace
+
+    from relsage.config import read_config
+    from relsage.detection import DetectionSettings
+    from relsage.evaluation import answers
+    from relsage.evaluation.protocol import Protocol
+    from relsage.evaluation.scoring import score
+    from relsage.formats import read_scenes
+
+    protocol = Protocol(task.value, k, per_pair, tuple(dict.fromkeys(at or (50, 100))))
+    detects = bool(images) and task != Task.predt and not (predictions or detections)
+    if predictions:
+        for_model = {"model": model_file, "balance": balance, "sense": sense, "config": config}
+        _refuse("with --predictions", **for_model, detections=detections)
+    elif task == Task.predt:
+        _refuse(
+            "for PREDT, which is given the true objects; add --task reldt", detections=detections
+        )
+    elif not (detections or images):
+        raise typer.BadParameter(f"{task} needs --detections, --images or --predictions")
+    if not detects:
+        _refuse("unless RELDT or PHRDT detects objects in --images", detector=detector)
+    if not images:
+        _refuse("without --images; a model's own settings come from `train`", config=config)
+    check_output(report, ".html", [truth_file, predictions, detections, model_file, *(train or ())])
+    detection = read_config(config, "detection", DetectionSettings)
+    detection = replace(detection, detector=detector or detection.detector)
+
+    true_scenes = read_scenes(truth_file, images=images, split="test" if split else None)
+    truth = answers.Truth(true_scenes, images, truth_file)
+    training = [scene for path in train or () for scene in read_scenes(path)]
+    training += read_scenes(truth_file, split="train") if split else []
+    seen = truth.triples_in(training) if training else None
+    if predictions:
+        source, scenes = predictions.name, truth.read_predictions(predictions, protocol)
+    else:
+        model = load_model(model_file, sense)
+        seen = model.triples if seen is None else seen
+        answering = answers.ask_model(
+            model, truth, protocol, detections=detections, detection=detection, balance=balance
+        )
+        scenes = list(progress(answering, "answering", len(truth.scenes)))
+        source = _describe(model_file, balance, detections, detection.detector if detects else None)
+    evaluation = score(truth.scenes, scenes, protocol, seen=seen)
+
+    notes = [*truth.notes, *evaluation.notes]
+    about = f"{source}, against {truth_file.name}"
+    if as_json:
+        coverage = {"missing_images": truth.missing, "images_without_photo": truth.without_photo}
+        print_json({**evaluation.as_record(), **coverage, "source": source, "notes": notes})
+    else:
+        _print_tables(evaluation, about, all_predicates)
+    for note in notes:
+        say(note)
+    if report:
+        from relsage.report.score_pages import write_evaluation
+
+        write_evaluation(report, evaluation, about, notes)
+
+
+def check_output(path: Path | None, suffix: str, inputs: list[Path | None]) -> None:
+    """Before the work starts, refuse a name that would put a report in the place of data."""
+    if path and (path.suffix.lower() != suffix or path.is_dir()):
+        raise typer.BadParameter(f"{path} is not the name of a {suffix} file")
+    if path and path.resolve() in [each.resolve() for each in inputs if each]:
+        raise typer.BadParameter(f"{path} is also an input")
+
+
+def _refuse(where: str, **options: object) -> None:
+    for name, value in options.items():
+        if value:
+            raise typer.BadParameter(f"it has no use {where}", param_hint=f"--{name}")
+
+
+def _describe(
+    model: Path | None, balance: bool, detections: Path | None, detector: str | None
+) -> str:
+    objects = detections.name if detections else detector
+    name = model.name if model else "the bundled model"
+    return name + " with --balance" * balance + (f" on {objects}" if objects else "")
+
+
+def _print_tables(evaluation: "Evaluation", about: str, all_predicates: bool) -> None:
+    from relsage.report.score_tables import figure_table, predicate_table
+
+    print_text(about)
+    limit = None if all_predicates else LISTED_PREDICATES
+    for table in (figure_table(evaluation), predicate_table(evaluation, limit)):
+        print_text("")
+        print_table(table.columns, table.rows, table.title)

@@ -1,0 +1,1 @@
+"""What analogy is compared with on relations. Only `networks` and `training` import torch."""

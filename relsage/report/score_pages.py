@@ -1,0 +1,71 @@
+"""The HTML reports of `evaluate` and `compare`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from relsage.evaluation.comparison import Result
+from relsage.evaluation.scoring import Evaluation
+from relsage.report import plots
+from relsage.report.page import data_url, write_page
+from relsage.report.score_tables import Table, comparison_tables, figure_table, predicate_table
+from relsage.storage import atomic_write
+
+PLOTTED_PREDICATES = 15
+
+
+def write_evaluation(path: Path, evaluation: Evaluation, about: str, notes: Sequence[str]) -> None:
+    recalls = {each.predicate: each.recall for each in evaluation.predicates[:PLOTTED_PREDICATES]}
+    pictures = {
+        "The commonest predicates": plots.bars(recalls, f"{evaluation.protocol.headline}, %")
+    }
+    if evaluation.reliability:
+        pictures["Do the scores mean what they say?"] = plots.reliability_diagram(
+            evaluation.reliability
+        )
+    tables = [figure_table(evaluation), predicate_table(evaluation)]
+    _write(path, "Evaluation", about, notes, tables, pictures)
+
+
+def write_comparison(
+    path: Path, results: Sequence[Result], about: str, notes: Sequence[str]
+) -> None:
+    pictures = {}
+    for protocol in dict.fromkeys(each for result in results for each in result.evaluations):
+        scored = {
+            each.method: found for each in results if (found := each.evaluations.get(protocol))
+        }
+        if protocol.k == 1:
+            recalls = {method: each["recall@50"] for method, each in scored.items()}
+            intervals = [each.intervals["recall@50"] for each in scored.values()]
+            pictures[str(protocol)] = plots.bars(recalls, "R@50 and its 95% interval, %", intervals)
+    if any(result.curve for result in results):
+        pictures["Learning curves"] = _curve_plot(results)
+    _write(path, "Comparison", about, notes, comparison_tables(results), pictures)
+
+
+def write_curves(path: Path, results: Sequence[Result]) -> None:
+    with atomic_write(path) as file:
+        file.write(_curve_plot(results))
+
+
+def _curve_plot(results: Sequence[Result]) -> bytes:
+    series = {
+        result.method: [(point.images, point.recall) for point in result.curve]
+        for result in results
+        if result.curve
+    }
+    return plots.learning_curves(series, "training images", "PREDT k=1 R@50, %")
+
+
+def _write(
+    path: Path,
+    title: str,
+    about: str,
+    notes: Sequence[str],
+    tables: list[Table],
+    pictures: dict[str, bytes],
+) -> None:
+    urls = {caption: data_url(picture, "image/png") for caption, picture in pictures.items()}
+    write_page(
+        path, "scores.html", title=title, about=about, notes=notes, tables=tables, plots=urls
+    )
