@@ -59,6 +59,13 @@ def to_box(
     return tidy(x0 * across), tidy(y0 * down), tidy(x1 * across), tidy(y1 * down)
 
 
+def check_predicate(predicate: str) -> None:
+    if not isinstance(predicate, str) or not word_key(predicate):
+        raise InputError(f"a predicate is a word, not {predicate!r}")
+    if word_key(predicate) == "unrelated":
+        raise InputError(f"{predicate!r} is not a predicate; list such pairs under 'unrelated'")
+
+
 def check_mask_size(size: tuple[int, int]) -> None:
     if min(size) < 1:
         raise InputError(f"a mask's size is its height and width, not {list(size)}")
@@ -191,12 +198,7 @@ class Scene(
             if not (0 <= subject < count and 0 <= object_ < count):
                 raise _out_of_range(subject, object_, count)
         for predicate in {relation.predicate for relation in self.relations}:
-            if not isinstance(predicate, str) or not word_key(predicate):
-                raise InputError(f"a predicate is a word, not {predicate!r}")
-            if word_key(predicate) == "unrelated":
-                raise InputError(
-                    f"{predicate!r} is not a predicate; list such pairs in the scene's 'unrelated'"
-                )
+            check_predicate(predicate)
 
     @property
     def _size(self) -> tuple[int | None, int | None]:

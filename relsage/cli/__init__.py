@@ -9,6 +9,7 @@ import typer
 from relsage.cli.compare import compare
 from relsage.cli.console import MessageHandler, say
 from relsage.cli.evaluate import evaluate
+from relsage.cli.convert import convert
 from relsage.errors import RelsageError
 
 app = typer.Typer(
@@ -20,6 +21,7 @@ app = typer.Typer(
 )
 app.command()(evaluate)
 app.command()(compare)
+app.command()(convert)
 
 
 @app.callback()

@@ -1,10 +1,13 @@
 """What every reader shares: opening text, decoding JSON, limits, and saying where a fault is."""
 
+import csv
 import difflib
 import io
 import json
-from collections.abc import Collection, Iterator, Mapping, Sequence
+import logging
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,6 +18,7 @@ from relsage.errors import InputError, LimitError
 MAX_JSON_BYTES = 2 << 30
 """The longest piece of text that is read whole: a JSON document, or one line of a file."""
 
+Record = TypeVar("Record", bound=msgspec.Struct)
 Value = TypeVar("Value")
 Fields = dict[str, msgspec.Raw]
 """A JSON object whose values are not decoded yet."""
@@ -25,6 +29,7 @@ Json = bytes | str | msgspec.Raw
 _OTHER_WORDS = {
     "score": {"confidence", "conf", "probability", "prob"},
     "mask": {"segmentation", "rle"},
+    "segmentation": {"mask"},
     "image": {"file_name", "filename", "file", "path", "image_path", "image_id", "img", "photo"},
     "objects": {"annotations", "boxes", "detections", "instances"},
     "relations": {"rels", "triples", "triplets", "edges"},
@@ -43,7 +48,7 @@ def located(place: object) -> Iterator[None]:
         raise InputError(f"{place}: not UTF-8 text; save it as UTF-8") from error
     except OSError as error:
         raise InputError(f"{place}: cannot read: {error.strerror or error}") from error
-    except (InputError, msgspec.DecodeError) as error:
+    except (InputError, msgspec.DecodeError, csv.Error) as error:
         # msgspec wraps what a struct's own checks raise.
         past_limit = isinstance(error, LimitError) or isinstance(error.__cause__, LimitError)
         raise (LimitError if past_limit else InputError)(f"{place}: {error}") from error
@@ -51,8 +56,10 @@ def located(place: object) -> Iterator[None]:
 
 def read_lines(path: Path) -> Iterator[str]:
     """A text file's lines, one at a time."""
-    with path.open("rb") as file:
-        text = io.TextIOWrapper(file, json.detect_encoding(file.peek(4)))
+    with (
+        path.open("rb") as file,
+        io.TextIOWrapper(file, json.detect_encoding(file.peek(4))) as text,
+    ):
         while line := text.readline(MAX_JSON_BYTES):
             if len(line) == MAX_JSON_BYTES:
                 raise LimitError(f"a line is over the limit of {MAX_JSON_BYTES >> 30} GB")
@@ -87,14 +94,29 @@ def decode(text: Json, kind: Any) -> Any:
     return msgspec.json.decode(msgspec.json.encode(value), type=kind, strict=False)
 
 
-def check_spelling(keys: Collection[str], known: Collection[str]) -> None:
+def decode_record(text: Json, kind: type[Record]) -> Record:
+    """Decode a JSON object that may have extra keys, but no misspelled ones."""
+    check_spelling(tuple(decode(text, Fields)), kind.__struct_fields__)
+    record: Record = decode(text, kind)
+    return record
+
+
+@lru_cache(maxsize=256)
+def check_spelling(keys: tuple[str, ...], known: tuple[str, ...]) -> None:
     """Refuse a stray key that stands where a known one is missing: its data would be lost."""
-    missing = [name for name in known if name not in keys]
-    for key in keys:
-        if key not in known:
-            meant = [name for name in missing if key.lower() in _OTHER_WORDS.get(name, ())]
-            if meant := meant or difflib.get_close_matches(key.lower(), missing, 1, 0.8):
-                raise InputError(f"unknown key {key!r}; did you mean {meant[0]!r}?")
+    for name in known:
+        if name not in keys:
+            for key in keys:
+                if key not in known and _could_mean(key.lower(), name):
+                    raise InputError(f"unknown key {key!r}; did you mean {name!r}?")
+
+
+def _could_mean(key: str, name: str) -> bool:
+    return (
+        key in _OTHER_WORDS.get(name, ())
+        or sorted(key) == sorted(name)
+        or bool(difflib.get_close_matches(key, [name], cutoff=0.8))
+    )
 
 
 def look_up(table: Mapping[Any, Value] | Sequence[Value], key: Any, what: str) -> Value:
@@ -102,3 +124,10 @@ def look_up(table: Mapping[Any, Value] | Sequence[Value], key: Any, what: str) -
     if key in (table if isinstance(table, Mapping) else range(len(table))):
         return table[key]
     raise InputError(f"there is no {what} with id {key!r} among the {len(table)} listed")
+
+
+def remark(path: Path, what: str, places: Sequence[str]) -> None:
+    """Tell the user once about something that befell several records."""
+    if places:
+        others = f" and {len(places) - 1:,} more" if len(places) > 1 else ""
+        logging.getLogger("relsage").warning(f"{path}: {what}: {places[0]}{others}")

@@ -13,11 +13,11 @@ from relsage.scene import Relation, Scene, SceneObject
 from relsage.storage import atomic_write
 
 _DECODER = msgspec.json.Decoder(Scene)
-_ENCODER = msgspec.json.Encoder(enc_hook=lambda number: number.item())  # numpy's and torch's
+ENCODER = msgspec.json.Encoder(enc_hook=lambda number: number.item())  # numpy's and torch's
 
 
-def read(lines: Iterable[str]) -> Iterator[Scene]:
-    for number, line in enumerate(lines, 1):
+def read(lines: Iterable[tuple[int, str]]) -> Iterator[Scene]:
+    for number, line in lines:
         if not line.isspace():
             with located(f"line {number}"):
                 scene = decode_scene(line.rstrip())
@@ -38,7 +38,7 @@ def write(scenes: Iterable[Scene], path: Path) -> None:
 
 def encode_scene(scene: Scene) -> bytes:
     """One line of a scenes file, with its newline."""
-    return _ENCODER.encode(scene) + b"\n"
+    return ENCODER.encode(scene) + b"\n"
 
 
 def decode_scene(text: Json) -> Scene:
@@ -64,7 +64,7 @@ def _known_fields(record: Any, kind: type[msgspec.Struct]) -> Any:
         return record  # for msgspec to refuse, with its place in the scene
     known = kind.__struct_fields__
     record = {key.strip().lower(): value for key, value in record.items()}
-    check_spelling(record, known)
+    check_spelling(tuple(record), known)
     fields = {key: record[key] for key in known if record.get(key) is not None}
     if "mask" in fields:
         mask = from_run_lengths(msgspec.convert(fields["mask"], RunLengths, strict=False))

@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from relsage.errors import InputError, LimitError
-from relsage.scene import Mask, check_mask_size
+from relsage.scene import Box, Mask, check_mask_size, to_box
 
 MAX_OUTLINE_PIXELS = 2_000_000
 
@@ -44,3 +44,20 @@ def from_polygons(polygons: Sequence[Sequence[float]], width: int, height: int) 
     if np.abs(coordinates[2:] - coordinates[:-2]).sum() > MAX_OUTLINE_PIXELS:
         raise LimitError(f"a mask's outline is over the limit of {MAX_OUTLINE_PIXELS:,} pixels")
     return Mask((height, width), merge(frPyObjects(polygons, height, width))["counts"].decode())
+
+
+def mask_box(mask: Mask) -> Box:
+    from pycocotools.mask import toBbox
+
+    return to_box(toBbox(msgspec.structs.asdict(mask)).tolist(), "xywh")
+
+
+def mask_area(mask: Mask) -> int:
+    from pycocotools.mask import area
+
+    return int(area(msgspec.structs.asdict(mask)))
+
+
+def polygon_box(polygon: Sequence[float]) -> Box:
+    xs, ys = polygon[::2], polygon[1::2]
+    return to_box((min(xs), min(ys), max(xs), max(ys)), "xyxy")

@@ -1,19 +1,17 @@
 """VRD (Lu et al. 2016): rows of relations under each image's name, and two lists of words."""
 
-import logging
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import msgspec
 
 from relsage.errors import InputError, OutputError
-from relsage.formats.files import Fields, decode, load, located, look_up
+from relsage.formats.files import Fields, decode, load, located, look_up, remark
+from relsage.formats.jsonl import ENCODER
 from relsage.scene import Relation, Scene, SceneObject, tidy
 from relsage.storage import atomic_write
 
 WORD_LISTS = ("objects.json", "predicates.json")
-
-log = logging.getLogger("relsage")
 
 
 class End(msgspec.Struct, frozen=True, gc=False):
@@ -68,7 +66,7 @@ def write(scenes: Iterable[Scene], path: Path) -> None:
     before = [load(file, list[str]) if file.exists() else [] for file in word_lists]
     labels, predicates = (_Words(words) for words in before)
     images: dict[str, list[Row]] = {}
-    left_out = 0
+    incomplete = []
     for number, scene in enumerate(scenes, 1):
         image = scene.image or f"scene {number}"
         if image in images:
@@ -78,15 +76,15 @@ def write(scenes: Iterable[Scene], path: Path) -> None:
             Row(predicates[relation.predicate], ends[relation.subject], ends[relation.object])
             for relation in scene.relations
         ]
-        left_out += len(ends) - len({end for row in rows for end in (row.subject, row.object)})
+        if len(ends) > len({end for row in rows for end in (row.subject, row.object)}):
+            incomplete.append(image)
     with atomic_write(path) as annotations:
-        annotations.write(msgspec.json.encode(images, enc_hook=float))
+        annotations.write(ENCODER.encode(images))
         for word_list, ids, old in zip(word_lists, (labels, predicates), before, strict=True):
             if ids.words != old or not old:
                 with atomic_write(word_list) as file:
                     file.write(msgspec.json.encode(ids.words))
-    if left_out:
-        log.warning(f"{path}: VRD holds only objects that are related; {left_out} were left out")
+    remark(path, "VRD has no place for objects without relations; some are left out of", incomplete)
 
 
 class _Words(dict[str, int]):

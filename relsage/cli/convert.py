@@ -1,0 +1,45 @@
+"""`relsage convert`."""
+
+from itertools import chain
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from relsage.cli.console import progress, say
+from relsage.cli.options import ImagesOption
+
+
+def convert(
+    data: Annotated[
+        list[Path],
+        typer.Argument(metavar="DATA...", help="Files or folders, in any supported format."),
+    ],
+    out: Annotated[
+        Path,
+        typer.Option(metavar="FILE", help="Scenes (.jsonl), COCO (.json), .csv or .dot."),
+    ],
+    format: Annotated[
+        str | None,
+        typer.Option(
+            "--format",
+            "--to",
+            metavar="NAME",
+            help="scenes, coco, vrd, csv or dot, whatever the suffix.",
+        ),
+    ] = None,
+    images: ImagesOption = None,
+    split: Annotated[
+        str | None, typer.Option(metavar="train|test", help="Take one split of a PSG file.")
+    ] = None,
+) -> None:
+    """Write annotations or results in another format."""
+    from relsage import formats
+
+    name = formats.output_format(out, format)
+    formats.check_not_input(out, data)
+    scenes = chain.from_iterable(
+        formats.stream_scenes(path, images=images, split=split) for path in data
+    )
+    formats.write_scenes(progress(scenes, "Converting"), out, format=name)
+    say(f"wrote {out} as {name}")

@@ -1,0 +1,300 @@
+"""COCO: instances, with relations inside the file or in rel.json beside it, and results."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from relsage.errors import InputError
+from relsage.formats.files import (
+    Fields,
+    check_spelling,
+    decode,
+    decode_record,
+    load,
+    located,
+    look_up,
+)
+from relsage.formats.jsonl import ENCODER
+from relsage.formats.masks import RunLengths, from_polygons, from_run_lengths, mask_area, mask_box
+from relsage.scene import Box, Mask, Relation, Scene, SceneObject, tidy, to_box
+from relsage.storage import atomic_write
+
+REL_FILE = "rel.json"
+
+# The labels of ids 1 to 90. COCO leaves ten ids unused.
+_COCO_LABELS = (
+    "person,bicycle,car,motorcycle,airplane,bus,train,truck,boat,traffic light,fire hydrant,,"
+    "stop sign,parking meter,bench,bird,cat,dog,horse,sheep,cow,elephant,bear,zebra,giraffe,,"
+    "backpack,umbrella,,,handbag,tie,suitcase,frisbee,skis,snowboard,sports ball,kite,"
+    "baseball bat,baseball glove,skateboard,surfboard,tennis racket,bottle,,wine glass,cup,fork,"
+    "knife,spoon,bowl,banana,apple,sandwich,orange,broccoli,carrot,hot dog,pizza,donut,cake,chair,"
+    "couch,potted plant,bed,,dining table,,,toilet,,tv,laptop,mouse,remote,keyboard,cell phone,"
+    "microwave,oven,toaster,sink,refrigerator,,book,clock,vase,scissors,teddy bear,hair drier,"
+    "toothbrush"
+)
+
+Id = int | str
+
+
+class Category(msgspec.Struct):
+    id: Id
+    name: str
+
+
+class Image(msgspec.Struct, omit_defaults=True):
+    id: Id
+    file_name: str | None = None
+    width: int | None = None
+    height: int | None = None
+
+
+class Annotation(msgspec.Struct, omit_defaults=True, gc=False):
+    image_id: Id
+    category_id: Id
+    id: Id | None = None
+    bbox: Box | None = None
+    score: float | None = None
+    segmentation: msgspec.Raw = msgspec.Raw(b"null")  # large, so decoded one image at a time
+
+
+class Pair(msgspec.Struct, gc=False):
+    image_id: Id
+    subject_id: Id
+    object_id: Id
+
+
+class Link(Pair, omit_defaults=True, gc=False):
+    predicate_id: Id
+    score: float | None = None
+
+
+Part = TypeVar("Part", Annotation, Link, Pair)
+_SECTIONS = (
+    *("images", "annotations", "categories"),
+    *("rel_annotations", "rel_categories", "unrelated_annotations"),
+)
+
+
+def read(path: Path, document: Fields) -> Iterator[Scene]:
+    check_spelling(tuple(document), _SECTIONS)
+    images = _images(document)
+    labels, predicates = _names(document, "categories"), _names(document, "rel_categories")
+    annotations = _by_image(document, "annotations", Annotation, images)
+    links = _by_image(document, "rel_annotations", Link, images)
+    unrelated = _by_image(document, "unrelated_annotations", Pair, images)
+    beside = {} if "rel_annotations" in document else _relations_beside(path, images)
+    for key, image in images.items():
+        with located(f"image {image.file_name or image.id!r}"):
+            scene = _scene(image, annotations[key], labels)
+            relations = beside.get(key) or [
+                Relation(
+                    subject,
+                    look_up(predicates, str(link.predicate_id), "predicate"),
+                    object_,
+                    link.score,
+                )
+                for link, (subject, object_) in zip(
+                    links[key], _ends(links[key], annotations[key]), strict=True
+                )
+            ]
+            scene = scene.replace(
+                relations=relations, unrelated=_ends(unrelated[key], annotations[key])
+            )
+        yield scene
+
+
+def read_results(path: Path, results: list[msgspec.Raw]) -> Iterator[Scene]:
+    """Results hold only ids. Names come from the COCO file that they answer, if it is near."""
+    annotations = _grouped(results, "result", Annotation)
+    images, labels = _answered_file(path, annotations) or _coco_itself(path, annotations)
+    for key, image in images.items():
+        with located(f"image {image.file_name or image.id!r}"):
+            scene = _scene(image, annotations[key], labels)
+        yield scene
+
+
+def _section(document: Fields, name: str, kind: Any) -> list[Any]:
+    with located(name):
+        return decode(document.get(name, b"null"), list[kind] | None) or []
+
+
+def _images(document: Fields) -> dict[str, Image]:
+    images = {}
+    for position, record in enumerate(_section(document, "images", msgspec.Raw)):
+        with located(f"images[{position}]"):
+            image = decode_record(record, Image)
+            if images.setdefault(str(image.id), image) is not image:
+                raise InputError(f"the id {image.id!r} is used twice")
+    return images
+
+
+def _names(document: Fields, section: str) -> dict[str, str]:
+    names: dict[str, str] = {}
+    for category in _section(document, section, Category):
+        if names.setdefault(str(category.id), category.name) != category.name:
+            raise InputError(f"{section}: the id {category.id!r} is used twice")
+    return names
+
+
+def _grouped(records: list[msgspec.Raw], name: str, kind: type[Part]) -> dict[str, list[Part]]:
+    groups = defaultdict(list)
+    for position, record in enumerate(records):
+        with located(f"{name}[{position}]"):
+            part = decode_record(record, kind)
+        groups[str(part.image_id)].append(part)
+    return groups
+
+
+def _by_image(
+    document: Fields, section: str, kind: type[Part], images: dict[str, Image]
+) -> dict[str, list[Part]]:
+    groups = _grouped(_section(document, section, msgspec.Raw), section, kind)
+    with located(section):
+        for key in groups:
+            look_up(images, key, "image")
+    return groups
+
+
+def _scene(image: Image, annotations: list[Annotation], labels: dict[str, str]) -> Scene:
+    objects = []
+    for number, annotation in enumerate(annotations, 1):
+        with located(f"box {number}" if annotation.id is None else f"annotation {annotation.id}"):
+            objects.append(_object(annotation, image, labels))
+    name = image.file_name if image.file_name is not None else str(image.id)
+    # Some tools write 0 for a size that they do not know.
+    return Scene(
+        image=name, width=image.width or None, height=image.height or None, objects=objects
+    )
+
+
+def _object(annotation: Annotation, image: Image, labels: dict[str, str]) -> SceneObject:
+    mask = _mask(annotation, image)
+    if annotation.bbox is not None:
+        box = to_box(annotation.bbox, "xywh")
+    elif mask is not None:
+        box = mask_box(mask)
+    else:
+        raise InputError("it has neither 'bbox' nor 'segmentation'")
+    label = look_up(labels, str(annotation.category_id), "category")
+    return SceneObject(label, box, annotation.score, mask)
+
+
+def _mask(annotation: Annotation, image: Image) -> Mask | None:
+    with located("segmentation"):
+        shape = decode(annotation.segmentation, list[list[float]] | RunLengths | None)
+    if isinstance(shape, RunLengths):
+        return from_run_lengths(shape)
+    if not shape:
+        return None
+    if not (image.width and image.height):
+        raise InputError("a polygon needs its image's width and height")
+    return from_polygons(shape, image.width, image.height)
+
+
+def _ends(pairs: list[Pair] | list[Link], annotations: list[Annotation]) -> list[tuple[int, int]]:
+    """Each pair's two annotation ids, as positions."""
+    places = {str(annotation.id): place for place, annotation in enumerate(annotations)}
+    if pairs and len(places) < len(annotations):
+        raise InputError("its annotations need ids of their own, since relations refer to them")
+    return [
+        (
+            look_up(places, str(pair.subject_id), "annotation of this image"),
+            look_up(places, str(pair.object_id), "annotation of this image"),
+        )
+        for pair in pairs
+    ]
+
+
+def _relations_beside(path: Path, images: dict[str, Image]) -> dict[str, list[Relation]]:
+    """The relations in rel.json, which holds every split, where predicate 0 is background."""
+    if not path.with_name(REL_FILE).is_file():
+        return {}
+    document = load(path.with_name(REL_FILE), Fields)
+    with located(REL_FILE):
+        predicates = _section(document, "rel_categories", str)
+        splits = {
+            name: decode(split, Fields)
+            for name, split in document.items()
+            if bytes(split)[:1] == b"{"
+        }
+        fitting = [name for name, split in splits.items() if not images.keys().isdisjoint(split)]
+        fitting = [name for name in fitting if name.lower() in path.stem.lower()] or fitting
+        if len(fitting) > 1:
+            raise InputError(f"{' and '.join(fitting)} both fit; put one in {path.name}'s name")
+        relations = {}
+        for key, rows in splits[fitting[0]].items() if fitting else ():
+            with located(f"image {key}"):
+                relations[key] = [
+                    Relation(subject, look_up(predicates, predicate, "predicate"), object_)
+                    for subject, object_, predicate in decode(rows, list[tuple[int, int, int]])
+                    if predicate != 0
+                ]
+    return relations
+
+
+Listing = tuple[dict[str, Image], dict[str, str]]
+"""The images and the labels, by id."""
+
+
+def _answered_file(path: Path, results: dict[str, list[Annotation]]) -> Listing | None:
+    used = {str(result.category_id) for group in results.values() for result in group}
+    others = (other for other in path.parent.glob("*.json") if other != path and other.is_file())
+    for other in sorted(others, key=lambda other: (other.stat().st_size, other)):
+        with suppress(InputError):
+            document = load(other, Fields)
+            images, labels = _images(document), _names(document, "categories")
+            if results.keys() <= images.keys() and used <= labels.keys():
+                logging.getLogger("relsage").info(f"{path}: ids are read by {other.name}")
+                return images, labels
+    return None
+
+
+def _coco_itself(path: Path, results: dict[str, list[Annotation]]) -> Listing:
+    logging.getLogger("relsage").warning(
+        f"{path}: ids are read as those of the COCO dataset; for another, put its instances "
+        "file in the same folder"
+    )
+    images = {key: Image(key, f"{key:0>12}.jpg" if key.isdigit() else key) for key in results}
+    labels = {str(id_): label for id_, label in enumerate(_COCO_LABELS.split(","), 1) if label}
+    return images, labels
+
+
+def write(scenes: Iterable[Scene], path: Path) -> None:
+    document: dict[str, list[Any]] = {section: [] for section in _SECTIONS}
+    labels: dict[str, int] = {}
+    predicates: dict[str, int] = {}
+    for image, scene in enumerate(scenes, 1):
+        first = len(document["annotations"]) + 1
+        document["images"].append(Image(image, scene.image, scene.width, scene.height))
+        for id_, thing in enumerate(scene.objects, first):
+            category = labels.setdefault(thing.label, len(labels) + 1)
+            ids = {"id": id_, "image_id": image, "category_id": category}
+            document["annotations"].append(ids | _geometry(thing))
+        for relation in scene.relations:
+            predicate = predicates.setdefault(relation.predicate, len(predicates) + 1)
+            ends = first + relation.subject, first + relation.object
+            document["rel_annotations"].append(Link(image, *ends, predicate, relation.score))
+        for subject, object_ in scene.unrelated:
+            document["unrelated_annotations"].append(Pair(image, first + subject, first + object_))
+    for section, ids_by_name in ("categories", labels), ("rel_categories", predicates):
+        document[section] = [Category(id_, name) for name, id_ in ids_by_name.items()]
+    with atomic_write(path) as file:
+        # pycocotools wants `info` when it loads results for a file.
+        file.write(ENCODER.encode({"info": {}, **document}))
+
+
+def _geometry(thing: SceneObject) -> dict[str, Any]:
+    x0, y0, x1, y1 = thing.box
+    fields = {
+        "bbox": [tidy(number) for number in (x0, y0, x1 - x0, y1 - y0)],
+        "area": mask_area(thing.mask) if thing.mask else tidy((x1 - x0) * (y1 - y0)),
+        "iscrowd": 0,
+        "score": thing.score,
+        "segmentation": thing.mask,
+    }
+    return {key: value for key, value in fields.items() if value is not None}
