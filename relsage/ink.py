@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 MAX_STROKES = 10_000
 MAX_POINTS = 500_000
 MAX_COORDINATE = 1e15
+MAX_DOT = 0.06  # of a page's side: a solid mark that is smaller, and alone, is no drawing
 
 Points = NDArray[np.float64]
 """A row a point: x to the right, then y downward."""

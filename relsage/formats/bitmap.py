@@ -1,6 +1,8 @@
 """Ink from a bitmap: tell the marks from the paper, then thin and trace them."""
 
 import math
+from contextlib import nullcontext
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,8 +13,9 @@ from skimage.morphology import convex_hull_image
 
 from relsage.errors import InputError
 from relsage.formats.bitmap_lines import Pixels, pen_width, trace_lines
+from relsage.formats.files import located
 from relsage.images import ImageSource, read_image
-from relsage.ink import Ink
+from relsage.ink import MAX_DOT, Ink
 
 LARGEST_SIDE = 800  # a picture is traced at no more than this,
 SMALLEST_SIDE = 120  # and a drawing at no less
@@ -29,6 +32,11 @@ def trace_bitmap(source: ImageSource) -> Ink:
     image = read_image(source)
     if all(low > 255 - 2 * MIN_CONTRAST for low, _ in image.getextrema()):  # type: ignore[misc]
         image = _opacity(source) or image  # white ink on nothing
+    with located(source) if isinstance(source, str | Path) else nullcontext():
+        return _traced(image)
+
+
+def _traced(image: Image.Image) -> Ink:
     corner = (0, 0)
     paper = _plain_paper(image)
     if paper is not None:
@@ -80,12 +88,16 @@ def _plain_paper(image: Image.Image) -> NDArray[np.uint8] | None:
 def _cropped(image: Image.Image, paper: NDArray[np.uint8]) -> tuple[Image.Image, tuple[int, int]]:
     """The drawing with a thin margin, and where its corner was."""
     marked = [255 * (abs(level - int(own)) > MIN_CONTRAST) for own in paper for level in range(256)]
-    box = image.point(marked).getbbox()
+    marks = image.point(marked)
+    box = marks.getbbox()
     if box is None:
         raise InputError("the drawing is blank")
     left, top, right, bottom = box
     extent = max(right - left, bottom - top)
-    if extent < 8:
+    is_small = extent < MAX_DOT * max(image.size)
+    if extent < 8 or (
+        is_small and np.count_nonzero(marks.crop(box).convert("L")) > 0.7 * extent**2
+    ):
         raise InputError("the drawing is a single dot")
     margin = math.ceil(extent / 25)
     size = (right - left + 2 * margin, bottom - top + 2 * margin)
@@ -101,7 +113,7 @@ def _marks_in_photo(channels: Depth) -> Pixels:
     if _is_chalk(channels.mean(axis=0)):
         channels = 255 - channels
     page = _page(channels)
-    light = ndimage.grey_closing(channels, (1, side // 6, side // 6))
+    light = ndimage.grey_closing(channels, (1, side // 3, side // 3))
     depth = (255 * (1 - (channels + 16.0) / (light + 16.0))).astype(np.uint8)
     marks = _marks(depth, faintest=0.3, page=page)
     if page.mean() < MIN_PAGE or marks[page].mean() > MAX_COVER:
@@ -124,9 +136,11 @@ def _page(channels: Depth) -> Pixels:
     # Narrowed first and widened after, so that it does not leak through gaps in the page's edge.
     even = ~ndimage.maximum_filter(steps.any(axis=0), side // 12 | 1)
     areas, _ = ndimage.label(even)
-    largest = even & (areas == np.bincount(areas[even], minlength=1).argmax())
+    paleness = np.square(ground.mean(axis=0))[even]  # a table may be larger, but is darker
+    largest = even & (areas == np.bincount(areas[even], paleness**2, minlength=1).argmax())
     widened = ndimage.maximum_filter(largest, side // 12 | 1)
-    return np.asarray(convex_hull_image(widened)) if widened.any() else widened
+    hull = convex_hull_image(widened) if widened.any() else widened
+    return np.asarray(ndimage.minimum_filter(hull, side // 20 | 1))  # clear of the edge itself
 
 
 def _marks(depth: Depth, faintest: float, page: Pixels | bool = True) -> Pixels:
@@ -143,7 +157,7 @@ def _marks(depth: Depth, faintest: float, page: Pixels | bool = True) -> Pixels:
     room = ndimage.distance_transform_edt(~steps)
     inside = _touching(room > pen / 2, filled & (room > widest / 4))
     from_inside = ndimage.distance_transform_edt(~inside) if inside.any() else room + np.inf
-    borders = steps & (from_inside <= pen / 2 + 3)
+    borders = steps & page & (from_inside <= pen / 2 + 3)
     return np.asarray((lines & (from_inside > pen / 2)) | borders)
 
 
@@ -153,7 +167,7 @@ def _pen(depth: NDArray[Any]) -> float:
     pen = pen_width(bold)
     if pen > max(depth.shape) / 30:
         thick = ndimage.grey_opening(bold, int(2 * pen))
-        if pen > max(depth.shape) / 5 or thick.sum() > bold.sum() / 4:
+        if pen > max(*depth.shape, 2 * SMALLEST_SIDE) / 11 or thick.sum() > bold.sum() / 4:
             return 2.0
     return pen
 
@@ -164,11 +178,12 @@ def _lines(depth: NDArray[np.uint8], pen: float, faintest: float) -> Pixels:
     visible = depth[depth > max(MIN_CONTRAST, grain)]
     if len(visible) == 0:
         return np.zeros(depth.shape, np.bool_)
-    least = max(faintest * float(np.percentile(visible, 95)), grain)
+    bold = float(np.percentile(visible, 95))
+    least = max(faintest * bold, grain)
     cores = depth > 0.45 * ndimage.maximum_filter(depth, int(pen) + 2 | 1)
     for sides in ([[1, 0, 1]], [[1], [0], [1]]):  # a hairline that pales for a pixel or two
         cores |= depth // 2 > ndimage.maximum_filter(depth, footprint=sides)
-    return _touching(cores & (depth > least), depth > max(1.4 * least, MIN_CONTRAST))
+    return _touching(cores & (depth > least), depth > max(1.4 * least, bold / 4, MIN_CONTRAST))
 
 
 def _touching(pixels: Pixels, seeds: Pixels) -> Pixels:

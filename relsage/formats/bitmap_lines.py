@@ -26,10 +26,11 @@ def trace_lines(marks: Pixels) -> list[Points]:
     pen = pen_width(marks)
     skeleton = np.pad(skeletonize(_cleaned(marks, pen)), 1)
     links, dots = _links(skeleton)
-    lines = _without_spurs(_merged(links), pen + 1)
+    lines = _without_spurs(_merged(links), 0.8 * pen + 1)
     if (len(lines) or len(dots)) and sum(map(len, lines)) + len(dots) <= 2 * pen:
         raise InputError("the drawing is a single dot")
-    return [line - 0.5 for line in (*_tidied(lines, pen), *dots)]  # unpadded pixel centers
+    lines = _without_dust([*_tidied(lines, pen), *dots], pen)
+    return [line - 0.5 for line in lines]  # less the padding, to the centers of pixels
 
 
 def _cleaned(marks: Pixels, pen: float) -> Pixels:
@@ -76,6 +77,16 @@ def _without_spurs(lines: list[Points], longest: float) -> list[Points]:
         if len(line) > longest or (meeting[start] == 1) == (meeting[stop] == 1)
     ]
     return _merged(kept or lines)
+
+
+def _without_dust(lines: list[Points], pen: float) -> list[Points]:
+    """Drops the dots that lie well outside the drawing, since they would shrink it."""
+    long = [line for line in lines if np.ptp(line, axis=0).max() > 2 * pen]
+    if sum(map(len, long)) <= len(lines):  # it is made of dots
+        return lines
+    points = np.concatenate(long)
+    middle, size = (points.min(axis=0) + points.max(axis=0)) / 2, np.ptp(points, axis=0)
+    return [line for line in lines if (abs(line[0] - middle) <= size / 2 + size.max() / 4).all()]
 
 
 def _tidied(lines: list[Points], pen: float) -> list[Points]:

@@ -1,21 +1,21 @@
 """Drawings from files and folders: Quick, Draw! ndjson, SVG and bitmaps."""
 
-import codecs
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from itertools import islice
 from pathlib import Path
 
 import msgspec
 
 from relsage.errors import InputError, LimitError
+from relsage.formats.files import decode, located, read_lines
+from relsage.images import SUFFIXES
 from relsage.ink import Drawing, Ink
 
-MAX_LINE_BYTES = 32 << 20
+MAX_LINE = 32 << 20
 QUICKDRAW_SUFFIXES = {".ndjson", ".jsonl"}
-PICTURE_SUFFIXES = {".svg", ".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp"}
+DRAWING_SUFFIXES = {".svg", *QUICKDRAW_SUFFIXES, *SUFFIXES}
 
 Skip = Callable[[InputError], None]
 
@@ -24,9 +24,6 @@ class _QuickDrawRow(msgspec.Struct):
     drawing: list[list[list[float]]]
     word: str | None = None
     recognized: bool | None = None
-
-
-_decode_row = msgspec.json.Decoder(_QuickDrawRow).decode
 
 
 def read_ink(path: str | Path) -> Ink:
@@ -44,86 +41,82 @@ def stream_drawings(path: str | Path, *, skip: Skip | None = None) -> Iterator[D
     A drawing that cannot be read raises an InputError, or is handed to `skip` and passed over.
     """
     root = Path(path)
-    if not root.is_dir():
-        yield from _read_file(root, None, skip)
-        return
-    with _reading(str(root), None):
-        files = sorted(_drawing_files(root, set()), key=_name_order)
+    with located(root):
+        files = sorted(_drawing_files(root, set()), key=_name_order) if root.is_dir() else [root]
         if not files:
             raise InputError("no drawings (.ndjson, .svg or bitmaps) in this folder")
     for file in files:
-        yield from _read_file(file, file.parent.name if file.parent != root else None, skip)
+        yield from _read_file(file, None if root in (file, file.parent) else file.parent.name, skip)
 
 
-def _drawing_files(folder: Path, seen: set[Path]) -> Iterator[Path]:
-    seen = seen | {folder.resolve()}  # a link may lead back up
+def _drawing_files(folder: Path, above: set[Path]) -> Iterator[Path]:
+    above = above | {folder.resolve()}  # a link may lead back up
     for entry in folder.iterdir():
         if entry.name.startswith((".", "__MACOSX")):
             continue
         if not entry.is_dir():
-            if entry.suffix.lower() in QUICKDRAW_SUFFIXES | PICTURE_SUFFIXES:
+            if entry.suffix.lower() in DRAWING_SUFFIXES:
                 yield entry
-        elif entry.resolve() not in seen:
-            yield from _drawing_files(entry, seen)
+        elif entry.resolve() not in above:
+            yield from _drawing_files(entry, above)
 
 
 def _name_order(path: Path) -> list[str]:
     """Sorts numbers by their value, so that 9.png comes before 10.png."""
-    return [re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), part) for part in path.parts]
+    padded = [re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), part) for part in path.parts]
+    return [*padded, str(path)]
 
 
 def _read_file(path: Path, label: str | None, skip: Skip | None) -> Iterator[Drawing]:
     """Tells the kind of file by its first character, since names mislead."""
-    first = None
-    with _reading(str(path), skip), path.open("rb") as file:
-        # Byte-order marks and UTF-16's zero bytes are no part of the first character.
-        first = file.read(4096).lstrip(b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n")[:1]
-    if first is None:
-        return
-    if first == b"{" or (first and path.suffix.lower() in QUICKDRAW_SUFFIXES):
-        yield from _read_quickdraw(path, label, skip)
-        return
-    with _reading(str(path), skip):
-        if not first:
-            raise InputError("the file is empty")
-        yield Drawing(_read_picture(path, is_xml=first == b"<"), label, str(path))
+    with _handed_to(skip):
+        with located(path):
+            first = _first_character(path)
+        if first == b"<":
+            from relsage.formats.svg import read_svg
+
+            yield Drawing(read_svg(path), label, str(path))
+        elif first in (b"{", b"[") or path.suffix.lower() in QUICKDRAW_SUFFIXES:
+            yield from _read_quickdraw(path, label, skip)
+        else:
+            from relsage.formats.bitmap import trace_bitmap
+
+            yield Drawing(trace_bitmap(path), label, str(path))
 
 
-def _read_picture(path: Path, *, is_xml: bool) -> Ink:
-    if is_xml:
-        from relsage.formats.svg import read_svg
-
-        return read_svg(path)
-    from relsage.formats.bitmap import trace_bitmap
-
-    return trace_bitmap(path)
+def _first_character(path: Path) -> bytes:
+    if path.exists() and not path.is_file():
+        raise InputError("a folder, pipe or device, where a file was expected")
+    with path.open("rb") as file:
+        head = file.read(4096)
+    # Byte-order marks and UTF-16's zero bytes are no part of the first character.
+    if first := head.lstrip(b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n")[:1]:
+        return first
+    raise InputError("the file is empty")
 
 
 def _read_quickdraw(path: Path, label: str | None, skip: Skip | None) -> Iterator[Drawing]:
-    with path.open("rb") as file:
-        for number, line in enumerate(iter(partial(file.readline, MAX_LINE_BYTES), b""), 1):
-            source = f"{path}:{number}"
-            if len(line) == MAX_LINE_BYTES:
-                raise LimitError(f"{source}: a line is limited to {MAX_LINE_BYTES >> 20} MB")
-            if line := line.removeprefix(codecs.BOM_UTF8).strip():
-                with _reading(source, skip):
-                    row = _decode_row(line)
-                    ink = Ink.from_strokes(row.drawing, layout="xy")
-                    yield Drawing(ink, (row.word or "").strip() or label, source, row.recognized)
+    for number, line in enumerate(_lines(path), 1):
+        source = f"{path}:{number}"
+        if line.strip():
+            with _handed_to(skip), located(source):
+                if len(line) > MAX_LINE:
+                    raise LimitError(f"a line is limited to {MAX_LINE >> 20} MB")
+                row = decode(line.removeprefix("\ufeff"), _QuickDrawRow)
+                ink = Ink.from_strokes(row.drawing, layout="xy")
+                yield Drawing(ink, (row.word or "").strip() or label, source, row.recognized)
+
+
+def _lines(path: Path) -> Iterator[str]:
+    with located(path):
+        yield from read_lines(path)
 
 
 @contextmanager
-def _reading(source: str, skip: Skip | None) -> Iterator[None]:
-    """Puts `source` in front of whatever goes wrong, then raises it or hands it to `skip`."""
+def _handed_to(skip: Skip | None) -> Iterator[None]:
     try:
         yield
-        return
     except InputError as error:
-        problem = type(error)(f"{source}: {str(error).removeprefix(f'{source}: ')}")
-    except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError) as error:
-        problem = InputError(f"{source}: not a Quick, Draw! drawing in UTF-8: {error}")
-    except OSError as error:
-        problem = InputError(f"{source}: cannot read: {error.strerror or error}")
-    if skip is None:
-        raise problem from None
-    skip(problem)
+        if skip is None:
+            raise
+        skip(error)

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from relsage.errors import InputError, LimitError, RelsageError
+from relsage.formats.files import located
 from relsage.formats.svg_document import MAX_BYTES, Document
 from relsage.formats.svg_shapes import Color, Shape, color, visible_shapes
-from relsage.ink import Ink, Points, draw_lines
+from relsage.ink import MAX_DOT, Ink, Points, draw_lines
 
 CANVAS = 720  # pixels
 MARGIN = 8
@@ -20,8 +21,11 @@ WHITE, BLACK = (255, 255, 255, 255), (0, 0, 0, 255)
 
 def read_svg(path: Path) -> Ink:
     """The drawing as a viewer shows it, in the file's own units."""
-    with path.open("rb") as file:
-        data = file.read(MAX_BYTES + 1)
+    with located(path), path.open("rb") as file:
+        return _svg_ink(file.read(MAX_BYTES + 1))
+
+
+def _svg_ink(data: bytes) -> Ink:
     try:
         with np.errstate(all="ignore"):
             document = Document(data)
@@ -49,6 +53,8 @@ def _paper_and_marks(document: Document, shapes: list[Shape]) -> tuple[Color, li
         shapes = [shape for shape in shapes if _box(shape).intersects(page)] or shapes
         while shapes and _is_background(shapes[0], page):
             paper = shapes.pop(0).fill
+        if len(shapes) == 1 and _is_dot(shapes[0], max(width, height)):
+            raise InputError("the drawing is a single dot")
     if paper and paper[3] > 128:
         return paper, shapes
     paints = [paint for shape in shapes for paint in (shape.fill, shape.stroke) if paint]
@@ -63,9 +69,13 @@ def _box(shape: Shape) -> shapely.Polygon:
 def _is_background(shape: Shape, page: shapely.Polygon) -> bool:
     if not shape.fill or len(shape.lines) > 1 or len(shape.lines[0]) < 4:
         return False
-    return bool(
-        shapely.Polygon(shape.lines[0]).buffer(0).intersection(page).area > 0.95 * page.area
-    )
+    covered = shapely.Polygon(shape.lines[0]).buffer(0).intersection(page)
+    return bool(covered.area > 0.95 * page.area)
+
+
+def _is_dot(shape: Shape, page_side: float) -> bool:
+    extent = np.ptp(shape.lines[0], axis=0).max()
+    return bool(shape.fill and len(shape.lines) == 1 and extent < MAX_DOT * page_side)
 
 
 def _alike(a: Color, b: Color) -> bool:
