@@ -80,7 +80,7 @@ def compare(
     if not names and (plot or not files):
         raise typer.BadParameter("name a method to train", param_hint="--methods")
     inputs = [train, test, detections, *(path for each in files.values() for path in each.values())]
-    check_output(plot, ".png", inputs)
+    check_output(plot, ".png", [*inputs, images])
     check_output(report, ".html", inputs)
     photos = PhotoFolder(images) if images else None
     makers = {name: comparison.method_named(name, photos) for name in names}
@@ -98,14 +98,15 @@ def compare(
         contest.check_photos(photos)
     sizes = contest.curve_sizes(size or ()) if size or curves or plot else []
     read = [contest.read(name, each) for name, each in files.items()]
-    for note in contest.truth.notes:
+    notes = [*contest.truth.notes, *(note for result in read for note in result.notes)]
+    for note in notes:
         say(note)
     results = []
     for name, make in makers.items():
         say(f"training and scoring {name}")
         results.append(contest.run(name, make, sizes, draws))
     about += f": {contest.training_images:,} training and {len(contest.truth.scenes):,} test images"
-    _show([*results, *read], about, contest.truth.notes, as_json, plot, report)
+    _show([*results, *read], about, notes, as_json, plot, report)
 
 
 def _named_files(

@@ -140,10 +140,12 @@ def evaluate(
 
 def check_output(path: Path | None, suffix: str, inputs: list[Path | None]) -> None:
     """Before the work starts, refuse a name that would put a report in the place of data."""
-    if path and (path.suffix.lower() != suffix or path.is_dir()):
-        raise typer.BadParameter(f"{path} is not the name of a {suffix} file")
-    if path and path.resolve() in [each.resolve() for each in inputs if each]:
-        raise typer.BadParameter(f"{path} is also an input")
+    from relsage.formats import check_not_input
+
+    if path:
+        if path.suffix.lower() != suffix or path.is_dir():
+            raise typer.BadParameter(f"{path} is not the name of a {suffix} file")
+        check_not_input(path, filter(None, inputs))
 
 
 def _refuse(where: str, **options: object) -> None:

@@ -9,10 +9,11 @@ from collections.abc import Callable, Iterator, Sequence
 from statistics import median
 
 from relsage.errors import InputError
-from relsage.evaluation.protocol import Thing, closest, things_of
+from relsage.evaluation.protocol import Thing, closest, iou, ranked_predictions, rows_of, things_of
 from relsage.scene import Box, Scene, word_key
 
 MAX_IMAGES_CHECKED = 200
+COPY_OVERLAP = 0.9  # a rounded copy of a box passes this, and most of a detector's boxes do not
 ENOUGH_EVIDENCE = 10  # objects or words
 
 Match = tuple[Scene, Scene]
@@ -84,17 +85,21 @@ def _check_convention(matches: list[Match]) -> None:
 
 
 def _check_given_objects(matches: list[Match]) -> None:
-    true, predicted = 0, 0
-    stand_ins, stood_for = 0, 0
+    """Refuse when few objects are copies of true ones, and few pairs even stand for true ones."""
+    true = predicted = copies = answered = asked = 0
     for truth, scene in matches:
-        given = things_of(truth)
-        meant = [closest(thing, given) for thing in set(things_of(scene))]
-        true, predicted = true + len(set(given)), predicted + len(meant)
-        stand_ins += sum(thing is not None for thing in meant)
-        stood_for += len(set(meant) - {None})
-    if predicted >= ENOUGH_EVIDENCE and stand_ins < predicted / 2 and stood_for < 0.75 * true:
+        given, things = set(things_of(truth)), set(things_of(scene))
+        true, predicted = true + len(given), predicted + len(things)
+        copies += sum(
+            any(label == thing.label and iou(box, thing.box) >= COPY_OVERLAP for thing in things)
+            for label, box in given
+        )
+        pairs = {row.pair for row in ranked_predictions(truth, scene, "predt")}
+        answered += len(pairs)
+        asked += len(pairs & {row.pair for row in rows_of(truth)})
+    if predicted >= ENOUGH_EVIDENCE and copies < min(true, predicted) / 2 and asked < answered / 2:
         raise InputError(
-            f"PREDT is about the true objects, and only {stand_ins} of {predicted} checked have "
+            f"PREDT is about the true objects, and only {copies} of {predicted} checked have "
             "the label and box of one; score a detector's objects with --task reldt"
         )
 

@@ -61,6 +61,11 @@ class Result(msgspec.Struct, frozen=True):
     pairs_per_second: float | None = None
     curve: list[CurvePoint] = []
 
+    @property
+    def notes(self) -> list[str]:
+        notes = (note for evaluation in self.evaluations.values() for note in evaluation.notes)
+        return [f"{self.method}: {note}" for note in dict.fromkeys(notes)]
+
     def as_record(self) -> dict[str, Any]:
         """Plain data for JSON, with the figures of PREDT at k=1 at top level."""
         first = self.evaluations.get(Protocol())

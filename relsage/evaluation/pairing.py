@@ -2,8 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import takewhile
+from collections.abc import Sequence
 from pathlib import PureWindowsPath
 
 from relsage.errors import InputError
@@ -31,8 +30,7 @@ def pair_images(truth: Sequence[Scene], scenes: Sequence[Scene]) -> list[Scene |
     by_name = defaultdict(list)
     for scene in scenes:
         by_name[scene.image].append(scene)
-    forth, back = _nearest(names, by_name), _nearest(by_name, names)
-    found = {name: other for name, other in forth.items() if back[other] == name}
+    found = _mutual_namesakes(names, list(by_name))
     if len(found) < MIN_SHARED_IMAGES * min(len(names), len(by_name)) or not found:
         theirs = next((name for name in by_name if name not in found.values()), "")
         raise InputError(
@@ -44,35 +42,38 @@ def pair_images(truth: Sequence[Scene], scenes: Sequence[Scene]) -> list[Scene |
     return [_merged(by_name[found[name]]) if name in found else None for name in names]
 
 
-def _nearest(names: Iterable[str], others: Iterable[str]) -> dict[str, str]:
-    """Each name's namesake among `others`: the one with which it shares the most folders."""
-    exact = dict.fromkeys(others)
-    by_stem = defaultdict(list)
-    for other in exact:
-        by_stem[_parts(other)[0]].append(other)
-    nearest = {}
+def _mutual_namesakes(names: list[str], others: list[str]) -> dict[str, str]:
+    forth, back = _nearest(names, others), _nearest(others, names)
+    found = {}
     for name in names:
-        namesakes = [name] if name in exact else by_stem.get(_parts(name)[0], [])
-        shared = {other: _shared_parts(name, other) for other in namesakes}
-        most = max(shared.values(), default=0)
-        best = [other for other in namesakes if shared[other] == most]
-        if len(best) > 1:
-            raise InputError(f"the image {name!r} could be {best[0]!r} or {best[1]!r}")
-        if best:
-            nearest[name] = best[0]
-    return nearest
+        for other in (other for other in forth[name] if name in back[other]):
+            for one, rivals in ((name, forth[name]), (other, back[other])):
+                if len(rivals) > 1:
+                    raise InputError(f"the image {one!r} could be {rivals[0]!r} or {rivals[1]!r}")
+            found[name] = other
+    return found
 
 
-def _parts(name: str) -> list[str]:
-    """A name's stem, then its folders from the inside out."""
+def _nearest(names: list[str], others: list[str]) -> dict[str, list[str]]:
+    """Each name's namesakes among `others`: those with which it shares the most folders."""
+    exact, by_ending = set(others), defaultdict(list)
+    for other in others:
+        for ending in _endings(other):
+            by_ending[ending].append(other)
+    return {
+        name: [name]
+        if name in exact
+        else next((by_ending[ending] for ending in _endings(name) if ending in by_ending), [])
+        for name in names
+    }
+
+
+def _endings(name: str) -> list[tuple[str, ...]]:
+    """A name's stem with all of its folders, then with ever fewer."""
     path = PureWindowsPath(word_key(name))  # splits at either kind of slash
     stem = path.stem if path.suffix in SUFFIXES else path.name
-    return [stem.lstrip("0"), *reversed(path.parent.parts)]
-
-
-def _shared_parts(a: str, b: str) -> int:
-    pairs = zip(_parts(a), _parts(b), strict=False)
-    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+    parts = (*path.parent.parts, stem.lstrip("0"))
+    return [parts[start:] for start in range(len(parts))]
 
 
 def _merged(scenes: list[Scene]) -> Scene:

@@ -40,7 +40,7 @@ def bars(
     intervals: Sequence[tuple[float, float]] = (),
 ) -> bytes:
     """A bar for each name, from the top down, with its value and perhaps its interval."""
-    axes = new_axes(label, "", height=max(3.0, 0.9 + 0.24 * len(values)))
+    axes = new_axes(label, "", height=1.3 + 0.21 * len(values))
     places = range(len(values))
     axes.barh(places, list(values.values()), height=0.65, color=COLORS[0])
     for place, value in enumerate(values.values()):
