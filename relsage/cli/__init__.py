@@ -8,6 +8,7 @@ import typer
 
 from relsage.cli.compare import compare
 from relsage.cli.console import MessageHandler, say
+from relsage.cli.detector import app as detector_app
 from relsage.cli.evaluate import evaluate
 from relsage.cli.convert import convert
 from relsage.errors import RelsageError
@@ -22,6 +23,7 @@ app = typer.Typer(
 app.command()(evaluate)
 app.command()(compare)
 app.command()(convert)
+app.add_typer(detector_app, name="detector")
 
 
 @app.callback()

@@ -19,6 +19,7 @@ from relsage.detection.hardware import first_line
 from relsage.detection.network import BACKGROUND
 from relsage.detection.settings import ALIASES, BACKBONES, PUBLISHED
 from relsage.errors import ModelError
+from relsage.scene import word_key
 from relsage.storage import atomic_write
 
 CHECKPOINT_VERSION = 1
@@ -47,7 +48,7 @@ class Rcnn(NamedTuple):
         heads = self.network.roi_heads
         heads.mask_roi_pool = heads.mask_head = heads.mask_predictor = None
 
-    def save(self, path: Path, training: dict[str, Any] | None) -> None:
+    def save(self, path: Path, training: dict[str, Any]) -> None:
         """Write a checkpoint; `training` is what a run needs to go on from it."""
         checkpoint = {
             "relsage": CHECKPOINT_VERSION,
@@ -90,8 +91,8 @@ def load_rcnn(name: str, labels: Sequence[str] = ()) -> Rcnn:
     return Rcnn(architecture, network.eval(), tuple(published.meta["categories"]))
 
 
-def read_checkpoint(path: str | Path) -> tuple[Rcnn, dict[str, Any] | None]:
-    """The network in a file from `detector train`, and the state of its run if unfinished."""
+def read_checkpoint(path: str | Path) -> tuple[Rcnn, dict[str, Any]]:
+    """The network in a file from `detector train`, and the state of its run."""
     checkpoint = _read_tensors(path)
     if "relsage" not in checkpoint:
         raise ModelError(f"{path}: name its architecture too, as in {PUBLISHED[0]}:{path}")
@@ -114,6 +115,20 @@ def build_rcnn(architecture: str, classes: Sequence[str], *, imagenet: bool = Fa
     else:
         network = models.get_model(architecture, weights_backbone=None, num_classes=len(classes))
     return Rcnn(architecture, network.eval(), tuple(classes))
+
+
+def with_classes(rcnn: Rcnn, classes: Sequence[str]) -> Rcnn:
+    """The same network with a new last layer, which keeps what it knew of any of these classes."""
+    old = rcnn.network.roi_heads.box_predictor
+    new = FastRCNNPredictor(old.cls_score.in_features, len(classes))
+    known = {word_key(word): row for row, word in enumerate(rcnn.classes)}
+    for fresh, learned in zip(new.parameters(), old.parameters(), strict=True):
+        by_class = learned.data.unflatten(0, (len(rcnn.classes), -1))
+        for row, word in zip(fresh.data.unflatten(0, (len(classes), -1)), classes, strict=True):
+            if word_key(word) in known:
+                row.copy_(by_class[known[word_key(word)]])
+    rcnn.network.roi_heads.box_predictor = new
+    return rcnn._replace(classes=tuple(classes))
 
 
 def set_sides(rcnn: Rcnn, shorter: int, longer: int) -> None:
@@ -154,15 +169,9 @@ def _read_tensors(path: str | Path) -> dict[str, Any]:
 
 def _single_scale(backbone_name: str, classes: int, *, pretrained: bool) -> Any:
     """Faster R-CNN as first published: proposals and regions on one feature map, of stride 16."""
-    import timm
-
     from relsage.detection.hub import load_backbone
 
-    net = (
-        load_backbone(backbone_name)
-        if pretrained
-        else timm.create_model(backbone_name.removeprefix("timm/"))
-    )
+    net = load_backbone(backbone_name, pretrained=pretrained)
     if "vgg" in backbone_name:
         early, late, channels = net.features[:10], net.features[10:-1], 512
         head = TwoMLPHead(channels * 7 * 7, 4096)

@@ -52,8 +52,12 @@ def model_type(name: str) -> str:
     return str(load_part(transformers.AutoConfig, name).model_type)
 
 
-def load_backbone(name: str) -> Any:
-    """A timm classifier, with its weights."""
+def load_backbone(name: str, *, pretrained: bool) -> Any:
+    """A timm classifier. Without its weights, it needs nothing from the hub."""
+    if not pretrained:
+        import timm
+
+        return timm.create_model(name.removeprefix("timm/"))
     return load_network(transformers.AutoModelForImageClassification, name).timm_model
 
 

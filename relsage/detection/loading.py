@@ -1,12 +1,13 @@
 """From a name to a detector or masker. Each kind's libraries are imported only when it is named."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from relsage.detection.base import Detector
+from relsage.detection.examples import photo_of
 from relsage.detection.masks import FusionMasker, MaskedDetector, Masker
 from relsage.detection.settings import (
     ALIASES,
@@ -15,9 +16,10 @@ from relsage.detection.settings import (
     PUBLISHED,
     SAM,
     DetectionSettings,
+    Labels,
 )
 from relsage.errors import InputError, ModelError
-from relsage.images import PhotoFolder, image_size, read_image
+from relsage.images import PhotoFolder, read_image
 from relsage.scene import Scene
 
 if TYPE_CHECKING:
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
 
 
 def load_detector(
-    settings: DetectionSettings, labels: Sequence[str], *, masks: bool = False, only: bool = False
+    settings: DetectionSettings, labels: Labels, *, masks: bool = False, only: bool = False
 ) -> Detector:
     """The detector that the settings name. With `masks`, each object that it finds has one.
 
@@ -48,7 +50,7 @@ def load_masker(settings: DetectionSettings) -> Masker:
 
         return SamMasker(settings, name)
     # The masks' labels play no part in fusion, and neither do the limits set for the boxes.
-    own = DetectionSettings(name, max_objects=100)
+    own = DetectionSettings(name, max_objects=100, rival_iou=1)
     own = replace(own, device=settings.device, precision=settings.precision)
     segmenter = _load_network(own, (), masks=True)
     if not segmenter.has_masks:
@@ -72,20 +74,7 @@ def add_masks(
         yield scene.replace(objects=objects, width=image.width, height=image.height)
 
 
-def photo_of(scene: Scene, photos: PhotoFolder) -> Path:
-    """A scene's photo, which must be of the size that the scene states."""
-    path = photos.find(scene.image)
-    width, height = image_size(path)
-    if (scene.width or width, scene.height or height) != (width, height):
-        raise InputError(
-            f"{path}: is {width} × {height}, but annotated as {scene.width} × {scene.height}"
-        )
-    return path
-
-
-def _load_network(
-    settings: DetectionSettings, labels: Sequence[str], *, masks: bool
-) -> "NetworkDetector":
+def _load_network(settings: DetectionSettings, labels: Labels, *, masks: bool) -> "NetworkDetector":
     name = settings.detector
     if name.startswith(DETECTRON2):
         from relsage.detection.detectron import DetectronDetector

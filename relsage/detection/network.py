@@ -46,7 +46,7 @@ class NetworkDetector(Detector):
         self.hardware = Hardware(settings.device, settings.precision)
         self.batch_size = 1 if self.hardware.is_cpu else gpu_batch
         self.classes = tuple(classes)
-        self.candidates_needed = settings.max_objects
+        self.candidates_needed = 2 * settings.max_objects  # some will be rivals
         self.labels = tuple(dict.fromkeys(w for w in classes if word_key(w) not in _NOT_OBJECTS))
 
     @abstractmethod
@@ -76,23 +76,25 @@ class NetworkDetector(Detector):
                 for name in batch[0].inputs
             }
             found.update(zip(group, self.propose(inputs), strict=True))
-        return [self.select(found[index], photo.size) for index, photo in enumerate(batch)]
+        return [list(self.select(found[i], photo.size).values()) for i, photo in enumerate(batch)]
 
-    def select(self, found: Candidates, size: tuple[int, int]) -> list[SceneObject]:
-        """The best boxes with the labels wanted, clipped to the photo, each object once."""
+    def select(self, found: Candidates, size: tuple[int, int]) -> dict[int, SceneObject]:
+        """The best boxes with the labels wanted, clipped, each object once, under their rows."""
+        settings = self.settings
         boxes = (found.boxes.astype(np.float64).clip(0, 1) * (size * 2)).round(1)
         usable = np.isin(self.classes, self.labels)[found.classes]
         usable &= (boxes[:, 2:] > boxes[:, :2]).all(axis=1)
-        rows = np.flatnonzero(usable & (found.scores >= self.settings.min_score))
+        rows = np.flatnonzero(usable & (found.scores >= settings.min_score))
         rows = rows[np.argsort(-found.scores[rows], kind="stable")]
-        objects: list[SceneObject] = []
-        while len(rows) and len(objects) < self.settings.max_objects:
-            best, rows = rows[0], rows[1:]
+        objects: dict[int, SceneObject] = {}
+        while len(rows) and len(objects) < settings.max_objects:
+            best, rows = int(rows[0]), rows[1:]
             label, box = self.classes[found.classes[best]], tuple(boxes[best])
             mask = None if found.masks is None else mask_within(box, size, found.masks[best])
-            objects.append(SceneObject(label, box, round(float(found.scores[best]), 4), mask))
-            overlapping = pairwise_iou(boxes[[best]], boxes[rows])[0] > self.settings.duplicate_iou
-            rows = rows[~(overlapping & (found.classes[rows] == found.classes[best]))]
+            objects[best] = SceneObject(label, box, round(float(found.scores[best]), 4), mask)
+            alike = found.classes[rows] == found.classes[best]
+            limits = np.where(alike, settings.duplicate_iou, settings.rival_iou)
+            rows = rows[pairwise_iou(boxes[[best]], boxes[rows])[0] <= limits]
         return objects
 
 

@@ -1,63 +1,83 @@
 """OWL-ViT and OWLv2: detectors that find whatever they are asked for by name."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import torch
-from PIL import Image, ImageOps
+from PIL import Image
 from torch import Tensor
+from torch.nn import functional
 from torchvision.ops import box_convert
 from torchvision.transforms.functional import normalize
 from transformers import AutoModelForZeroShotObjectDetection, AutoProcessor
 
 from relsage.detection.base import Prepared
+from relsage.detection.calibration import WEIGHTS, Patches, probabilities
 from relsage.detection.hub import load_network, load_part
 from relsage.detection.network import Candidates, NetworkDetector, pixels_of
-from relsage.detection.settings import DetectionSettings
+from relsage.detection.settings import DetectionSettings, Labels
 from relsage.errors import InputError
 from relsage.scene import word_key
 
+# A bare word and a sentence make different mistakes; further sentences add nothing.
+PROMPTS = ("{}", "a photo of a {}")
+
 
 class OwlDetector(NetworkDetector):
-    def __init__(self, settings: DetectionSettings, labels: Sequence[str]) -> None:
-        super().__init__(settings, list({word_key(label): label for label in labels}.values()), 16)
+    def __init__(self, settings: DetectionSettings, labels: Labels) -> None:
+        words = {word_key(label): label for label in labels}
+        super().__init__(settings, list(words.values()), gpu_batch=16)
         if not self.labels:
             raise InputError(f"{settings.detector} needs at least one label to look for")
+        self.counts = [labels[w] if isinstance(labels, Mapping) else 0 for w in self.classes]
         self.processor = load_part(AutoProcessor, settings.detector)
         self.network = load_network(AutoModelForZeroShotObjectDetection, settings.detector)
-        self.network.to(self.hardware.device)
-        self.pads = self.network.config.model_type == "owlv2"
-        self.towers = getattr(self.network, self.network.config.model_type)
-        self.queries = self._embed([f"a photo of a {word_key(w)}" for w in self.classes])
-        self.hardware.speed_up(self.towers.vision_model)
+        config = self.network.to(self.hardware.device).config
+        self.side = config.vision_config.image_size
+        self.pads = config.model_type == "owlv2"
+        # By shape and not by name, so that a copy in a folder scores as the hub's does.
+        calibrated = (config.model_type, config.vision_config.patch_size) == ("owlvit", 32)
+        self.weights = WEIGHTS if calibrated else {"logit": 1.0}
+        self.towers = getattr(self.network, config.model_type)
+        self.hardware.speed_up(self.towers.vision_model, self.towers.text_model)
+        self.queries = self._queries(list(words))
 
     def prepare(self, image: Image.Image) -> Prepared:
-        side = self.network.config.vision_config.image_size
-        if self.pads:
-            square = ImageOps.pad(image, (side, side), centering=(0, 0))
-        else:
-            square = image.resize((side, side), Image.Resampling.BICUBIC)
-        stretch = [max(image.size) / length if self.pads else 1.0 for length in image.size * 2]
-        return Prepared({"pixels": pixels_of(square), "stretch": torch.tensor(stretch)}, image.size)
+        stretch = [max(image.size) / length if self.pads else 1.0 for length in image.size]
+        width, height = (max(1, round(self.side / factor)) for factor in stretch)
+        resized = image.resize((width, height), Image.Resampling.BICUBIC)
+        pixels = pixels_of(resized.crop((0, 0, self.side, self.side)))  # black past the edge
+        return Prepared({"pixels": pixels, "stretch": torch.tensor(stretch * 2)}, image.size)
 
     def propose(self, inputs: dict[str, Tensor]) -> list[Candidates]:
-        logits, boxes = self.look(inputs)
-        scores, classes = (logits + 1).sigmoid().max(-1)
-        return [Candidates.from_tensors(*row) for row in zip(boxes, scores, classes, strict=True)]
+        return [self.label(patches) for patches in self.look(inputs)]
 
-    def look(self, inputs: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
-        """For each photo and patch, a logit for each label, and a box in fractions of the photo."""
-        expected = self.processor.image_processor
+    def look(self, inputs: dict[str, Tensor]) -> list[Patches]:
+        """Run the image tower, and compare each patch with each label."""
+        expected, head = self.processor.image_processor, self.network.class_head
         pixels = normalize(inputs["pixels"] / 255, expected.image_mean, expected.image_std)
         grid = self.network.image_embedder(pixels)[0]
-        patches = grid.flatten(1, 2)
-        logits = self.network.class_predictor(patches, self.queries[None])[0]
-        boxes = box_convert(self.network.box_predictor(patches, grid), "cxcywh", "xyxy")
-        return logits, boxes * inputs["stretch"][:, None]
+        features = grid.flatten(1, 2)
+        boxes = box_convert(self.network.box_predictor(features, grid), "cxcywh", "xyxy")
+        columns = (
+            boxes * inputs["stretch"][:, None],
+            self.network.class_predictor(features, self.queries[None])[0],
+            head.logit_shift(features),
+            head.elu(head.logit_scale(features)) + 1,
+        )
+        return [Patches(*photo) for photo in zip(*(c.cpu().numpy() for c in columns), strict=True)]
+
+    def label(self, patches: Patches) -> Candidates:
+        """Each patch's box, under its likeliest label."""
+        chances = probabilities(patches, self.counts, self.weights)
+        return Candidates(patches.boxes, chances.max(axis=1), chances.argmax(axis=1))
 
     @torch.inference_mode()
-    def _embed(self, prompts: list[str]) -> Tensor:
-        tokens = self.processor.tokenizer(
-            prompts, padding=True, truncation=True, return_tensors="pt"
-        )
-        pooled = self.towers.text_model(**tokens.to(self.hardware.device)).pooler_output
-        return self.towers.text_projection(pooled)
+    def _queries(self, words: Sequence[str]) -> Tensor:
+        embeddings = []
+        for prompt in PROMPTS:
+            texts = [prompt.format(word) for word in words]
+            tokens = self.processor.tokenizer(texts, padding=True, truncation=True)
+            tokens = tokens.convert_to_tensors("pt").to(self.hardware.device)
+            pooled = self.towers.text_model(**tokens).pooler_output
+            embeddings.append(functional.normalize(self.towers.text_projection(pooled)))
+        return torch.stack(embeddings).mean(dim=0)

@@ -1,5 +1,6 @@
 """The [detection] section of a config."""
 
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal
 
 import msgspec
@@ -26,7 +27,11 @@ BACKBONES = {
     "fasterrcnn_resnet18": "timm/resnet18.a1_in1k",
 }
 
+Labels = Sequence[str] | Mapping[str, float]
+"""Words to look for, perhaps each with a count of how often it has been seen (0 if unknown)."""
 Precision = Literal["auto", "full", "half"]
+Fraction = Annotated[float, msgspec.Meta(ge=0, le=1)]
+Count = Annotated[int, msgspec.Meta(ge=1)]
 
 
 class DetectionSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -36,8 +41,22 @@ class DetectionSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True)
     masker: str | None = None
     classes: tuple[str, ...] = ()
     max_objects: Annotated[int, msgspec.Meta(ge=1, le=MAX_OBJECTS)] = 30
-    min_score: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.05
-    duplicate_iou: Annotated[float, msgspec.Meta(gt=0, le=1)] = 0.5
-    fusion_iou: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.7
+    min_score: Fraction = 0.05
+    duplicate_iou: Fraction = 0.5  # between boxes of one label
+    rival_iou: Fraction = 0.85  # between boxes of two labels, as `bike` and `motorcycle`
+    fusion_iou: Fraction = 0.7
+    device: str = "auto"
+    precision: Precision = "auto"
+
+
+class TrainingSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """How a Faster R-CNN is fine-tuned."""
+
+    start: str = "faster-rcnn"
+    epochs: Count = 12
+    batch_size: Count = 4
+    learning_rate: Annotated[float, msgspec.Meta(gt=0, le=1)] = 1e-4
+    size: Annotated[int, msgspec.Meta(ge=64, le=4096)] | None = None  # a photo's shorter side
+    seed: Annotated[int, msgspec.Meta(ge=0, lt=1 << 32)] = 0
     device: str = "auto"
     precision: Precision = "auto"

@@ -1,0 +1,59 @@
+"""From OWL-ViT's logits, which rank badly, to the probability that a labeled box is right.
+
+A logistic regression on a few cues, with the same weights for every label.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from relsage.detection.regions import Floats
+
+# So that a label taught from a handful of examples can still be found.
+RAREST = -1.0
+
+
+class Patches(NamedTuple):
+    """OWL's answer for one photo, a row a patch. A logit is (likeness + shift) × scale."""
+
+    boxes: Floats  # in fractions of the photo
+    logits: Floats  # a column a label
+    shift: Floats
+    scale: Floats
+
+
+WEIGHTS = {
+    "constant": -3.64,
+    "logit": 1.89,
+    "baseline": -1.62,
+    "scale": -0.35,
+    "behind_best_box": -0.87,
+    "behind_best_label": -0.4,
+    "commonness": 0.7,
+    "uncounted": 0.7,
+}
+
+
+def cues(patches: Patches, counts: Sequence[float]) -> dict[str, Floats]:
+    """What is known of each patch and label. A count says how common a label is; 0 is unknown."""
+    logits = patches.logits
+    seen = np.array(counts, np.float32)
+    usual = seen.sum() / np.count_nonzero(seen) if seen.any() else 1
+    return {
+        "constant": np.ones(1, np.float32),
+        "logit": logits,
+        "baseline": patches.shift * patches.scale,  # the logit that any word would get
+        "scale": patches.scale,
+        "behind_best_box": logits.max(axis=0) - logits,
+        "behind_best_label": logits.max(axis=1, keepdims=True) - logits,
+        "commonness": np.log(np.where(seen > 0, seen / usual, 1)).clip(RAREST),
+        "uncounted": (seen == 0).astype(np.float32),
+    }
+
+
+def probabilities(patches: Patches, counts: Sequence[float], weights: dict[str, float]) -> Floats:
+    """For each patch and label, the chance that the box is of such an object, at IoU 0.5."""
+    known = cues(patches, counts)
+    log_odds = sum(weight * known[name] for name, weight in weights.items())
+    return np.asarray(np.exp(-np.logaddexp(0, -log_odds)))
