@@ -23,6 +23,7 @@ MAX_SEGMENTS = 8
 MIN_SHARE = 0.02  # of the whole area: a smaller part, piece or hole is passed over
 RING_POINTS = 200
 OVERSAMPLING = 4
+SMOOTHING = 1.5  # in points of the ring
 PIXEL_BLUR = 1.0  # in pixels, so that a small mask's steps are not taken for corners
 DIAGONAL = 0.5  # an offset counts if it is at least this much of the offset on the other axis
 
@@ -87,11 +88,11 @@ def _standard_ring(points: ArrayLike) -> tuple[Ring, complex, float]:
 
 
 def _even_ring(ring: Ring, blur: float) -> Ring:
-    """RING_POINTS evenly spaced points, smoothed over their spacing or `blur`, if that is more."""
+    """RING_POINTS evenly spaced points, smoothed over no less than the distance `blur`."""
     start = int((ring.imag + 0.382 * ring.real).argmin())  # a slant that no straight side shares
     dense = rings.resample(np.concatenate([ring[start:], ring[:start]]), RING_POINTS * OVERSAMPLING)
     spacing = rings.perimeter(ring) / RING_POINTS
-    sigma = OVERSAMPLING * min(max(1.0, blur / spacing), RING_POINTS / 32)
+    sigma = OVERSAMPLING * min(max(SMOOTHING, blur / spacing), RING_POINTS / 32)
     return rings.resample(rings.smooth(dense, sigma), RING_POINTS)
 
 

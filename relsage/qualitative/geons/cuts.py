@@ -12,7 +12,7 @@ from relsage.qualitative.geons.rings import Ring, cross, is_peak, squared, turni
 CORNER_REACH = 4  # points either side over which a corner's turn is measured
 MIN_CONCAVITY = 0.2  # radians
 MIN_PROTRUSION = 0.5  # the square root of the smaller side's area, over the closure's length
-MIN_SALIENCE = 1.0
+MIN_SALIENCE = 1.1
 MEDIAL_SLACK = 0.35  # how far the outline may dent a closure's disk, in closure lengths
 OUTLINE = -1
 
