@@ -16,6 +16,7 @@ from relsage.evaluation.sketch_baselines.base import Baseline, Epoch, Scores, Ta
 from relsage.ink import Ink
 
 BATCH = 32
+SETTLING = 0.25  # fast enough for batch normalization's averages to settle within 20 steps
 RESNET50 = "timm/resnet50.a1_in1k"
 
 Schedule = torch.optim.lr_scheduler.LRScheduler
@@ -87,10 +88,14 @@ def food_cnn() -> Network:
     def build(labels: int) -> nn.Module:
         layers: list[nn.Module] = [_Binarize()]
         for channels in (1, 32):
-            layers += [nn.Conv2d(channels, 32, 3, padding=1), nn.ReLU(), nn.BatchNorm2d(32)]
+            layers += [
+                nn.Conv2d(channels, 32, 3, padding=1),
+                nn.ReLU(),
+                nn.BatchNorm2d(32, momentum=SETTLING),
+            ]
         layers += [nn.MaxPool2d(2), nn.Dropout(0.3), nn.Flatten()]
-        layers += [nn.Linear(32 * 16 * 16, 256), nn.ReLU(), nn.BatchNorm1d(256), nn.Dropout(0.3)]
-        return nn.Sequential(*layers, nn.Linear(256, labels))
+        layers += [nn.Linear(32 * 16 * 16, 256), nn.ReLU(), nn.BatchNorm1d(256, momentum=SETTLING)]
+        return nn.Sequential(*layers, nn.Dropout(0.3), nn.Linear(256, labels))
 
     def schedule(net: nn.Module, _steps: int) -> Schedule:
         optimizer = torch.optim.SGD(net.parameters(), 0.001, momentum=0.9, nesterov=True)
@@ -113,7 +118,7 @@ def lenet(rate: float = 0.01) -> Network:
     return Network(build, _adamw(rate), size=32, pen=1.5, epochs=30, min_steps=1000, augments=True)
 
 
-def resnet50(rate: float = 0.001) -> Network:
+def resnet50(rate: float = 0.003) -> Network:
     """ImageNet's weights, all of them fine-tuned."""
     from relsage.detection.hub import load_backbone
 
