@@ -23,15 +23,16 @@ class Patches(NamedTuple):
     scale: Floats
 
 
+# Fitted on COCO by scripts/calibrate_detector.py.
 WEIGHTS = {
-    "constant": -3.64,
-    "logit": 1.89,
-    "baseline": -1.62,
-    "scale": -0.35,
-    "behind_best_box": -0.87,
-    "behind_best_label": -0.4,
-    "commonness": 0.7,
-    "uncounted": 0.7,
+    "constant": 0.168,
+    "logit": 2.022,
+    "baseline": -1.412,
+    "scale": -0.588,
+    "behind_best_box": -1.194,
+    "behind_best_label": -1.354,
+    "commonness": 0.73,
+    "uncounted": 0.585,
 }
 
 
