@@ -233,7 +233,7 @@ class Scene(
         rows = _array(boxes, "boxes")
         if rows.size and rows.shape[1:] != (4,):
             raise InputError(f"boxes are an N × 4 array, not one of shape {rows.shape}")
-        columns = {
+        columns: dict[str, list[Any]] = {
             "labels": [_label(label, names) for label in labels],
             "boxes": [to_box(row, convention, scale) for row in rows.tolist() if row],
         }
@@ -250,7 +250,7 @@ class Scene(
     @classmethod
     def from_torchvision(cls, output: Mapping[str, Any], names: Names, **fields: Any) -> "Scene":
         """One image's output from a torchvision detector. `names`: `weights.meta["categories"]`."""
-        extras = {key: output.get(key) for key in ("scores", "masks")}
+        extras: dict[str, Any] = {key: output.get(key) for key in ("scores", "masks")}
         return cls.from_arrays(
             output["boxes"], output["labels"], convention="xyxy", names=names, **extras, **fields
         )

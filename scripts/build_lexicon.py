@@ -42,11 +42,17 @@ NOUN_FILES = (
 # How readily a noun from each file is something to draw a box around.
 VISIBLE = {
     **dict.fromkeys(("Tops", "animal", "artifact", "food", "body", "object"), 1.0),
-    "plant": 0.7, "person": 0.4, "substance": 0.3,
+    "plant": 0.7,
+    "person": 0.4,
+    "substance": 0.3,
     **dict.fromkeys(("location", "phenomenon", "shape"), 0.02),
 }
-SIGNS = {"visual_signal.n.01", "sign.n.02", "visual_communication.n.01", "written_symbol.n.01"}
-SIGN_WEIGHT = 0.1
+# Kinds that their file misjudges: a sign is filed as communication, and oak the wood as a plant.
+FAIRLY_VISIBLE = {
+    *("visual_signal.n.01", "sign.n.02", "visual_communication.n.01", "written_symbol.n.01"),
+    "wood.n.01",
+}
+FAIR_WEIGHT = 0.1
 ABSTRACT_WEIGHT = 0.0001
 GLOSS_LENGTH = 64
 
@@ -66,7 +72,10 @@ def open_wordnet(folder: Path, scratch: Path) -> Any:
 
 
 def hypernyms(synset: Synset) -> list[Synset]:
-    return [*synset.hypernyms(), *synset.instance_hypernyms()]
+    found = [*synset.hypernyms(), *synset.instance_hypernyms()]
+    if synset.name() == "food.n.02":  # solid food, which WordNet keeps apart from dishes
+        found.append(synset._wordnet_corpus_reader.synset("food.n.01"))
+    return found
 
 
 def lineage(synset: Synset) -> set[Synset]:
@@ -74,8 +83,8 @@ def lineage(synset: Synset) -> set[Synset]:
 
 
 def visibility(synset: Synset) -> float:
-    if synset.lexname() == "communication" and SIGNS & {kind.name() for kind in lineage(synset)}:
-        return SIGN_WEIGHT
+    if FAIRLY_VISIBLE & {kind.name() for kind in lineage(synset)}:
+        return FAIR_WEIGHT
     return VISIBLE.get(synset.lexname(), ABSTRACT_WEIGHT)
 
 

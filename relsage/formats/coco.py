@@ -124,7 +124,7 @@ def _section(document: Fields, name: str, kind: Any) -> list[Any]:
 
 
 def _images(document: Fields) -> dict[str, Image]:
-    images = {}
+    images: dict[str, Image] = {}
     for position, record in enumerate(_section(document, "images", msgspec.Raw)):
         with located(f"images[{position}]"):
             image = decode_record(record, Image)
@@ -243,15 +243,19 @@ Listing = tuple[dict[str, Image], dict[str, str]]
 
 def _answered_file(path: Path, results: dict[str, list[Annotation]]) -> Listing | None:
     used = {str(result.category_id) for group in results.values() for result in group}
-    others = (other for other in path.parent.glob("*.json") if other != path and other.is_file())
-    for other in sorted(others, key=lambda other: (other.stat().st_size, other)):
-        with suppress(InputError):
+    fitting: dict[str, Listing] = {}
+    for other in sorted(set(path.parent.glob("*.json")) - {path}):
+        with suppress(InputError):  # not every JSON file is COCO, or has these ids
             document = load(other, Fields)
             images, labels = _images(document), _names(document, "categories")
-            if results.keys() <= images.keys() and used <= labels.keys():
-                logging.getLogger("relsage").info(f"{path}: ids are read by {other.name}")
-                return images, labels
-    return None
+            if results.keys() <= images.keys():
+                fitting[other.name] = images, {id_: look_up(labels, id_, "") for id_ in used}
+    listing = next(iter(fitting.values()), None)
+    if any(other != listing for other in fitting.values()):
+        raise InputError(f"{' and '.join(fitting)} read its ids differently; keep one beside it")
+    if listing:
+        logging.getLogger("relsage").info(f"{path}: ids are read by {next(iter(fitting))}")
+    return listing
 
 
 def _coco_itself(path: Path, results: dict[str, list[Annotation]]) -> Listing:

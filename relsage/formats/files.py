@@ -44,6 +44,8 @@ def located(place: object) -> Iterator[None]:
         yield
     except RecursionError:
         raise LimitError(f"{place}: nested too deeply; the limit is about 1,000 levels") from None
+    except OverflowError as error:
+        raise InputError(f"{place}: a number is too large") from error
     except UnicodeError as error:
         raise InputError(f"{place}: not UTF-8 text; save it as UTF-8") from error
     except OSError as error:

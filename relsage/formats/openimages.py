@@ -71,7 +71,7 @@ def is_name_list(path: Path) -> bool:
 
 
 def _names_beside(path: Path) -> dict[str, str]:
-    names = {}
+    names: dict[str, str] = {}
     for other in sorted(path.parent.iterdir()):
         if other != path and is_name_list(other):
             with located(other.name):

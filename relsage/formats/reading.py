@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from relsage.errors import InputError
-from relsage.formats import coco, genome, jsonl, labelstudio, openimages, psg, vrd
+from relsage.formats import coco, genome, jsonl, labelstudio, openimages, psg, vrd, yolo
 from relsage.formats.files import Fields, check_size, decode, located, read_lines
 from relsage.scene import Scene
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 Lines = Iterator[tuple[int, str]]
 
-_COMPANIONS = {*vrd.WORD_LISTS, coco.REL_FILE, genome.SIZES_FILE}
+_COMPANIONS = {*vrd.WORD_LISTS, coco.REL_FILE, genome.SIZES_FILE, *yolo.NAME_FILES}
 _UNKNOWN = "not scenes, VRD, COCO, Visual Genome, PSG, Open Images, Label Studio or YOLO"
 _MAX_TITLE_LINES = 20
 
@@ -49,22 +49,28 @@ def stream_scenes(
         yield from scenes
 
 
-def is_companion(path: Path) -> bool:
-    """Whether a file is one that is read along with the annotations beside it."""
-    return path.name in _COMPANIONS or openimages.is_name_list(path)
+def is_read_with(file: Path, source: Path) -> bool:
+    """Whether reading the file `source` may also read `file`."""
+    if file.parent != source.parent or not source.is_file():
+        return False
+    with located(source), source.open("rb") as opened:
+        is_results = re.match(rb'(?s)\W*?\[.*"category_id"', opened.read(1 << 16))
+    return _is_companion(file) or bool(is_results and file.suffix == ".json")
+
+
+def _is_companion(file: Path) -> bool:
+    return file.name in _COMPANIONS or openimages.is_name_list(file)
 
 
 def _annotations_in(folder: Path) -> Path:
     """The folder's one annotation file, or the folder itself if it holds YOLO labels."""
-    from relsage.formats import yolo
-
     if yolo.names_file(folder) and yolo.label_files(folder):
         return folder
     files = [
         file
         for file in sorted(folder.iterdir())
         if file.suffix.lower() in (".json", ".jsonl", ".ndjson", ".csv")
-        and not (file.name.startswith(".") or is_companion(file))
+        and not (file.name.startswith(".") or _is_companion(file))
     ]
     if len(files) > 1:
         raise InputError(f"name one of its files: {', '.join(file.name for file in files[:8])}")
@@ -74,13 +80,11 @@ def _annotations_in(folder: Path) -> Path:
 
 
 def _read(path: Path, images: str | Path | None, split: str | None) -> Iterator[Scene]:
-    # The imports here load Pillow and YAML, which a scenes file does not need.
     if split is None and (path.is_dir() or _is_yolo(path)):
-        from relsage.formats import yolo
-
         return yolo.read(path, images)
     if images is None:
         return _read_file(path, None, split)
+    # These load Pillow, which is slow to import.
     from relsage.formats.sizes import with_sizes
     from relsage.images import PhotoFolder
 
@@ -139,7 +143,7 @@ def _kind_of(document: Fields) -> str:
         return "psg"
     if "rel_categories" in keys:
         return "rel.json"
-    return "vrd" if all(memoryview(rows)[:1] == b"[" for rows in document.values()) else "scene"
+    return "vrd" if all(bytes(rows)[:1] == b"[" for rows in document.values()) else "scene"
 
 
 def _read_object(path: Path, text: str) -> Iterator[Scene]:

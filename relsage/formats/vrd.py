@@ -63,7 +63,9 @@ def write(scenes: Iterable[Scene], path: Path) -> None:
     if path.name.lower() in WORD_LISTS:
         raise OutputError(f"{path}: VRD keeps that name for a list of words; choose another")
     word_lists = [path.with_name(name) for name in WORD_LISTS]
-    before = [load(file, list[str]) if file.exists() else [] for file in word_lists]
+    before: list[list[str]] = [
+        load(file, list[str]) if file.exists() else [] for file in word_lists
+    ]
     labels, predicates = (_Words(words) for words in before)
     images: dict[str, list[Row]] = {}
     incomplete = []

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from relsage.errors import OutputError
 from relsage.formats import coco, jsonl, results, vrd
-from relsage.formats.reading import is_companion
+from relsage.formats.reading import is_read_with
 from relsage.scene import Scene
 
 _WRITERS = {
@@ -46,14 +46,8 @@ def output_format(path: str | Path, format: str | None = None) -> str:
 def check_not_input(path: str | Path, inputs: Iterable[str | Path]) -> None:
     """Refuse to write over an input, a file in an input folder, or a file read along with one."""
     target = Path(path).resolve()
-    for source in (Path(source).resolve() for source in inputs):
-        if (
-            target.is_file()
-            and source.exists()
-            and (
-                target.samefile(source)
-                or target.is_relative_to(source)
-                or (target.parent == source.parent and is_companion(target))
-            )
-        ):
+    if not target.is_file():
+        return
+    for source in (Path(source).resolve() for source in inputs if Path(source).exists()):
+        if target.samefile(source) or target.is_relative_to(source) or is_read_with(target, source):
             raise OutputError(f"{path}: is part of the input; write somewhere else")

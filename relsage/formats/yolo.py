@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
-import yaml
 
 from relsage.errors import InputError, LimitError
 from relsage.formats.files import located, look_up, read_lines
 from relsage.formats.masks import from_polygons, polygon_box
-from relsage.images import PhotoFolder, image_size, list_photos
 from relsage.scene import MAX_OBJECTS, Scene, SceneObject, to_box
 
+if TYPE_CHECKING:
+    from relsage.images import PhotoFolder
+
 MAX_YAML_BYTES = 1 << 20
-_NAME_FILES = ("data.yaml", "data.yml", "dataset.yaml", "classes.txt")
+NAME_FILES = ("data.yaml", "data.yml", "dataset.yaml", "classes.txt")
 
 
 class Dataset(msgspec.Struct):
@@ -27,7 +28,7 @@ def names_file(path: Path) -> Path | None:
     if path.suffix.lower() in (".yaml", ".yml"):
         return path
     folders = [path, *path.absolute().parents[:3]]
-    files = (folder / name for folder in folders for name in _NAME_FILES)
+    files = (folder / name for folder in folders for name in NAME_FILES)
     return next((file for file in files if file.is_file()), None)
 
 
@@ -45,6 +46,8 @@ def label_files(path: Path) -> list[Path]:
 
 
 def read(path: Path, images: str | Path | None) -> Iterator[Scene]:
+    from relsage.images import PhotoFolder, image_size, list_photos
+
     dataset = _dataset(path)
     files = label_files(path)
     photos = PhotoFolder(images or _photos_beside(path))
@@ -67,6 +70,8 @@ def read(path: Path, images: str | Path | None) -> Iterator[Scene]:
 
 
 def _dataset(path: Path) -> Dataset:
+    import yaml
+
     file = names_file(path)
     if file is None:
         raise InputError("YOLO labels need data.yaml or classes.txt, in their folder or above it")
@@ -97,7 +102,7 @@ def _twin(path: Path) -> Path:
     return Path(f"{before}/images/{after}") if found else path
 
 
-def _photo_of(file: Path, photos: PhotoFolder) -> Path:
+def _photo_of(file: Path, photos: "PhotoFolder") -> Path:
     twin = _twin(file.absolute())
     if twin.is_relative_to(photos.folder.absolute()):
         name = twin.relative_to(photos.folder.absolute())

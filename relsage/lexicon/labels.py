@@ -70,19 +70,23 @@ def _noun(phrase: str) -> str | None:
     before, space, last = phrase.rpartition(" ")
     forms = (last, irregular_singular(last), *regular_singulars(last))
     candidates = (before + space + form for form in forms if form)
-    return next((noun for noun in candidates if senses_of(spelling(noun))), None)
+    return next((noun for noun in candidates if _listed(noun)), None)
+
+
+def _listed(noun: str) -> list[Sense]:
+    """The senses of a noun as it is spelled, or else written as one word."""
+    words = spelling(noun).split()
+    joined = "".join(words) if _COLORS.isdisjoint(words[:1]) else ""
+    return senses_of(" ".join(words)) or senses_of(joined)
 
 
 def _head_senses(words: list[str]) -> list[Sense]:
     while len(words) > 1 and words[-1] in _FILLERS:
         words = words[:-1]
-    head_end = next((i for i, word in enumerate(words) if i and word in _PREPOSITIONS), len(words))
-    for phrase in (words, *(words[start:head_end] for start in _phrase_starts(words[:head_end]))):
-        noun = _noun(" ".join(phrase))
-        if not noun and _COLORS.isdisjoint(phrase[:1]):
-            noun = _noun("".join(phrase))
-        if noun:
-            return senses_of(noun)
+    end = next((i for i, word in enumerate(words) if i and word in _PREPOSITIONS), len(words))
+    for phrase in (words, *(words[start:end] for start in _phrase_starts(words[:end]))):
+        if noun := _noun(" ".join(phrase)):
+            return _listed(noun)
     return []
 
 
