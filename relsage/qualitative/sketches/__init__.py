@@ -1,0 +1,1 @@
+"""A drawing as parts, and the facts that hold of each."""

@@ -1,0 +1,224 @@
+"""The sketch recognizer: it learns in one pass, and takes new examples and labels at any time."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
+from itertools import islice, repeat
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from relsage.analogy.aligned import Bits
+from relsage.compiled import in_slices
+from relsage.errors import InputError, ModelError
+from relsage.ink import Drawing, Ink
+from relsage.sketch.encoding import AS_DRAWN, Readings, all_readings, cases, encode
+from relsage.sketch.explanation import PartMatch, SketchExplanation, Witness
+from relsage.sketch.inspection import LabelView, SketchInspection, view_pool
+from relsage.sketch.pools import LevelPools
+from relsage.sketch.retrieval import Verdict, retrieve
+from relsage.sketch.settings import SketchSettings
+from relsage.storage import Arrays, Origin, load_archive, save_archive
+
+KIND = "sketch"
+BATCH = 256  # drawings held at once while classifying a stream
+SLICE = 16
+
+
+class LabelScore(msgspec.Struct, frozen=True, gc=False):
+    label: str
+    score: float
+
+
+class Prediction(msgspec.Struct, frozen=True):
+    labels: tuple[LabelScore, ...]  # best first
+    unknown: bool  # the drawing is unlike anything learned, whatever the scores say
+    familiarity: float
+
+    @property
+    def label(self) -> str:
+        return self.labels[0].label
+
+
+class _Manifest(msgspec.Struct):
+    settings: SketchSettings
+    labels: dict[str, int]  # each with its number of examples, in the order of their pools
+    sources: list[str]  # where each example came from
+    facts: list[list[str]]  # for each level, what its bits mean
+
+
+class SketchModel:
+    def __init__(self, settings: SketchSettings | None = None) -> None:
+        try:  # msgspec checks ranges only when it converts
+            stated = msgspec.to_builtins(settings or SketchSettings())
+            self.settings = msgspec.convert(stated, SketchSettings)
+        except (msgspec.ValidationError, TypeError) as error:
+            raise InputError(f"sketch settings: {error}") from error
+        self._pools = [LevelPools(level, self.settings) for level in self.settings.levels]
+        self._examples: Counter[str] = Counter()
+        self._sources: list[str] = []
+        self._origin: Origin | None = None
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """In the order in which they were first learned."""
+        return tuple(self._examples)
+
+    def learn(
+        self,
+        drawings: Ink | Iterable[Drawing | tuple[Ink, str] | Ink],
+        labels: str | Iterable[str] | None = None,
+    ) -> None:
+        """Add examples: Drawings or (ink, label) pairs; or ink, with its `labels` or one for all.
+
+        If any of them is refused, none is learned.
+        """
+        numbers = {label: number for number, label in enumerate(self._examples)}
+        encoded, named, sources = [], [], []
+        for drawing in _labeled(drawings, labels):
+            source = drawing.source or f"example {len(self._sources) + len(sources) + 1}"
+            label = clean_label(drawing.label, source)
+            readings = AS_DRAWN if label in numbers else all_readings(self.settings)
+            encoded.append(self._cases(drawing.ink, readings))
+            numbers.setdefault(label, len(numbers))
+            named.append(label)
+            sources.append(source.encode(errors="backslashreplace").decode())
+        for pools, examples in zip(self._pools, zip(*encoded, strict=True), strict=False):
+            pools.add(examples, [numbers[label] for label in named], len(self._sources))
+        self._examples.update(named)
+        self._sources += sources
+
+    def predict(self, ink: Ink, *, top: int | None = None) -> Prediction:
+        """The labels with their probabilities, best first: all of them, or the `top` few."""
+        return next(self.predict_many([ink], top=top))
+
+    def predict_many(self, inks: Iterable[Ink], *, top: int | None = None) -> Iterator[Prediction]:
+        """As `predict`, in order, on all cores."""
+        if top is not None and top < 1:
+            raise InputError(f"top should be at least 1, not {top}")
+        stream = iter(inks)
+
+        def classify(part: slice) -> list[Prediction]:
+            verdict = self._retrieve([self._cases(ink, readings) for ink in batch[part]])
+            return [self._prediction(verdict, column, top) for column in range(len(batch[part]))]
+
+        readings = all_readings(self.settings)
+        while batch := list(islice(stream, BATCH)):
+            for predictions in in_slices(classify, len(batch), size=SLICE):
+                yield from predictions
+
+    def explain(
+        self, ink: Ink, label: str | None = None, *, versus: str | None = None
+    ) -> SketchExplanation:
+        """Why `label` (the best, by default), and why not `versus` (the best of the others)."""
+        drawing, levels = encode(ink, self.settings, all_readings(self.settings))
+        probes = [[cases(parts) for parts in levels]]
+        verdict = self._retrieve(probes)
+        order = verdict.order[:, 0].tolist()
+        chosen = order[0] if label is None else self._number(label)
+        others = [number for number in order if number != chosen]
+        rival = next(iter(others), None) if versus is None else self._number(versus)
+        own = self._retrieve(probes, only=chosen)
+        against = self._retrieve(probes, only=chosen if rival is None else rival)
+        witness = Witness(self.settings, self._pools, self._sources, drawing)
+        matches: list[PartMatch] = []
+        for level, (parts, found) in enumerate(zip(levels, against.found, strict=True)):
+            theirs = [0.0] * len(parts.kinds)
+            if rival is not None:
+                theirs = (witness.factor(level, found, rival) * found.evidence[rival]).tolist()
+            matches += witness.matches(level, parts, own.found[level], chosen, theirs)
+        finalists = order[: min(level.keep for level in self.settings.levels)]
+        return SketchExplanation(
+            label=self.labels[chosen],
+            score=float(verdict.scores[chosen, 0]),
+            evidence=float(own.evidence[chosen, 0]),
+            versus=None if rival is None else self.labels[rival],
+            unknown=self._prediction(verdict, 0, 1).unknown,
+            sharpness=self.settings.sharpness,
+            finalists={self.labels[n]: float(verdict.evidence[n, 0]) for n in finalists},
+            parts=tuple(sorted(matches, key=lambda match: -match.lead)),
+        )
+
+    def inspect(self, label: str | None = None, *, top: int = 1) -> SketchInspection:
+        """Every label, or one, with the `top` largest generalizations of each of its pools."""
+        views = []
+        for number in range(len(self.labels)) if label is None else [self._number(label)]:
+            pools = tuple(
+                view_pool(pools, level, number, top, self._sources)
+                for level, pools in enumerate(self._pools, 1)
+            )
+            views.append(LabelView(self.labels[number], self._examples[self.labels[number]], pools))
+        return SketchInspection(tuple(views))
+
+    def save(self, path: str | Path, *, force: bool = False) -> None:
+        """Write one file. Replacing any but the one that this model came from takes `force`."""
+        manifest = _Manifest(self.settings, dict(self._examples), self._sources, self._facts())
+        arrays: dict[str, Any] = {}
+        for level, pools in enumerate(self._pools, 1):
+            arrays |= pools.to_arrays(f"level{level}")
+        self._origin = save_archive(path, KIND, manifest, arrays, origin=self._origin, force=force)
+
+    @classmethod
+    def load(cls, path: str | Path) -> "SketchModel":
+        model, origin = load_archive(path, KIND, cls._restore)
+        model._origin = origin
+        return model
+
+    @classmethod
+    def _restore(cls, content: Any, arrays: Arrays) -> "SketchModel":
+        manifest = msgspec.convert(content, _Manifest)
+        model = cls(manifest.settings)
+        if manifest.facts != model._facts():
+            raise ValueError("its facts are not the ones that this relsage states")
+        if min(manifest.labels.values(), default=1) < 1:
+            raise ValueError("a label has no examples")
+        model._examples, model._sources = Counter(manifest.labels), manifest.sources
+        for level, pools in enumerate(model._pools, 1):
+            pools.restore(arrays, f"level{level}", len(manifest.labels), len(manifest.sources))
+        return model
+
+    def _facts(self) -> list[list[str]]:
+        return [[str(fact) for fact in pools.facts] for pools in self._pools]
+
+    def _cases(self, ink: Ink, readings: Readings) -> list[Bits]:
+        return [cases(parts) for parts in encode(ink, self.settings, readings)[1]]
+
+    def _retrieve(self, drawings: list[list[Bits]], only: int | None = None) -> Verdict:
+        if not self._examples:
+            raise ModelError("the sketch model has learned no drawings yet")
+        return retrieve(self._pools, drawings, len(self._examples), self.settings, only=only)
+
+    def _prediction(self, verdict: Verdict, column: int, top: int | None) -> Prediction:
+        order, labels = verdict.order[:top, column], self.labels
+        names, scores = (labels[n] for n in order.tolist()), verdict.scores[order, column].tolist()
+        familiarity = float(verdict.similarity[order[0], column])
+        unknown = familiarity < self.settings.unknown_below
+        return Prediction(tuple(map(LabelScore, names, scores)), unknown, familiarity)
+
+    def _number(self, label: str) -> int:
+        name = clean_label(label, "the label asked for")
+        if name not in self._examples:
+            nearest = ", ".join(map(repr, get_close_matches(name, self.labels, cutoff=0)))
+            raise InputError(f"the model has no label {name!r}; the nearest are {nearest}")
+        return self.labels.index(name)
+
+
+def clean_label(label: str | None, source: str) -> str:
+    """Letter case is kept, since A and a are drawn differently."""
+    if not isinstance(label, str) or not label.strip():
+        raise InputError(f"{source}: has no label; a picture takes that of its subfolder")
+    text = " ".join(label.encode(errors="backslashreplace").decode().split())
+    return unicodedata.normalize("NFC", text)
+
+
+def _labeled(drawings: Any, labels: str | Iterable[str] | None) -> Iterator[Drawing]:
+    examples = iter([drawings] if isinstance(drawings, Ink | Drawing) else drawings)
+    names = repeat(labels) if labels is None or isinstance(labels, str) else iter(labels)
+    for example in examples:
+        is_record = isinstance(example, tuple) and 1 <= len(example) <= len(Drawing._fields)
+        drawing = Drawing(*example) if is_record else Drawing(example)
+        yield drawing if labels is None else drawing._replace(label=next(names, None))
+    if not isinstance(names, repeat) and next(names, None) is not None:
+        raise InputError("there are more labels than drawings")
