@@ -132,12 +132,11 @@ class SceneObject(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknow
 
     def __post_init__(self) -> None:
         box = tuple(map(float, self.box))
-        if len(box) != 4 or not all(map(math.isfinite, box)):
-            raise InputError(f"a box is four finite numbers, not {list(box)}")
-        if box[2] < box[0] or box[3] < box[1]:
-            raise InputError(f"the box {list(box)} is reversed: it should be [x0, y0, x1, y1]")
-        if max(box) > MAX_COORDINATE or min(box) < -MAX_COORDINATE:
-            raise LimitError(f"the box {list(box)} is past the limit of {MAX_COORDINATE:,.0f}")
+        if len(box) != 4 or not (
+            -MAX_COORDINATE <= box[0] <= box[2] <= MAX_COORDINATE
+            and -MAX_COORDINATE <= box[1] <= box[3] <= MAX_COORDINATE
+        ):
+            raise _bad_box(box)
         if not isinstance(self.label, str):
             raise InputError(f"a label is a word, not {self.label!r}")
         if not word_key(self.label):
@@ -294,6 +293,14 @@ class Scene(
         picture = io.BytesIO()
         draw_scene(self).save(picture, "PNG")
         return picture.getvalue()
+
+
+def _bad_box(box: tuple[float, ...]) -> InputError:
+    if len(box) != 4 or not all(map(math.isfinite, box)):
+        return InputError(f"a box is four finite numbers, not {list(box)}")
+    if box[2] < box[0] or box[3] < box[1]:
+        return InputError(f"the box {list(box)} is reversed: it should be [x0, y0, x1, y1]")
+    return LimitError(f"the box {list(box)} is past the limit of {MAX_COORDINATE:,.0f}")
 
 
 def _out_of_range(subject: int, object_: int, count: int) -> InputError:

@@ -1,9 +1,7 @@
-"""COCO: instances, with relations inside the file or in rel.json beside it, and results."""
+"""COCO instances, with relations inside the file or in rel.json beside it."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -25,18 +23,6 @@ from relsage.scene import Box, Mask, Relation, Scene, SceneObject, tidy, to_box
 from relsage.storage import atomic_write
 
 REL_FILE = "rel.json"
-
-# The labels of ids 1 to 90. COCO leaves ten ids unused.
-_COCO_LABELS = (
-    "person,bicycle,car,motorcycle,airplane,bus,train,truck,boat,traffic light,fire hydrant,,"
-    "stop sign,parking meter,bench,bird,cat,dog,horse,sheep,cow,elephant,bear,zebra,giraffe,,"
-    "backpack,umbrella,,,handbag,tie,suitcase,frisbee,skis,snowboard,sports ball,kite,"
-    "baseball bat,baseball glove,skateboard,surfboard,tennis racket,bottle,,wine glass,cup,fork,"
-    "knife,spoon,bowl,banana,apple,sandwich,orange,broccoli,carrot,hot dog,pizza,donut,cake,chair,"
-    "couch,potted plant,bed,,dining table,,,toilet,,tv,laptop,mouse,remote,keyboard,cell phone,"
-    "microwave,oven,toaster,sink,refrigerator,,book,clock,vase,scissors,teddy bear,hair drier,"
-    "toothbrush"
-)
 
 Id = int | str
 
@@ -82,39 +68,24 @@ _SECTIONS = (
 
 def read(path: Path, document: Fields) -> Iterator[Scene]:
     check_spelling(tuple(document), _SECTIONS)
-    images = _images(document)
-    labels, predicates = _names(document, "categories"), _names(document, "rel_categories")
-    annotations = _by_image(document, "annotations", Annotation, images)
-    links = _by_image(document, "rel_annotations", Link, images)
-    unrelated = _by_image(document, "unrelated_annotations", Pair, images)
+    images = images_by_id(document)
+    labels, predicates = (
+        names_by_id(document, "categories"),
+        names_by_id(document, "rel_categories"),
+    )
+    annotations = _parts(document, "annotations", Annotation, images)
+    links = _parts(document, "rel_annotations", Link, images)
+    unrelated = _parts(document, "unrelated_annotations", Pair, images)
     beside = {} if "rel_annotations" in document else _relations_beside(path, images)
     for key, image in images.items():
         with located(f"image {image.file_name or image.id!r}"):
-            scene = _scene(image, annotations[key], labels)
-            relations = beside.get(key) or [
-                Relation(
-                    subject,
-                    look_up(predicates, str(link.predicate_id), "predicate"),
-                    object_,
-                    link.score,
-                )
-                for link, (subject, object_) in zip(
-                    links[key], _ends(links[key], annotations[key]), strict=True
-                )
-            ]
+            scene = make_scene(image, annotations[key], labels)
+            places = _places(annotations[key]) if links[key] or unrelated[key] else {}
             scene = scene.replace(
-                relations=relations, unrelated=_ends(unrelated[key], annotations[key])
+                relations=beside.get(key)
+                or [_relation(link, places, predicates) for link in links[key]],
+                unrelated=[_ends(pair, places) for pair in unrelated[key]],
             )
-        yield scene
-
-
-def read_results(path: Path, results: list[msgspec.Raw]) -> Iterator[Scene]:
-    """Results hold only ids. Names come from the COCO file that they answer, if it is near."""
-    annotations = _grouped(results, "result", Annotation)
-    images, labels = _answered_file(path, annotations) or _coco_itself(path, annotations)
-    for key, image in images.items():
-        with located(f"image {image.file_name or image.id!r}"):
-            scene = _scene(image, annotations[key], labels)
         yield scene
 
 
@@ -123,7 +94,7 @@ def _section(document: Fields, name: str, kind: Any) -> list[Any]:
         return decode(document.get(name, b"null"), list[kind] | None) or []
 
 
-def _images(document: Fields) -> dict[str, Image]:
+def images_by_id(document: Fields) -> dict[str, Image]:
     images: dict[str, Image] = {}
     for position, record in enumerate(_section(document, "images", msgspec.Raw)):
         with located(f"images[{position}]"):
@@ -133,7 +104,7 @@ def _images(document: Fields) -> dict[str, Image]:
     return images
 
 
-def _names(document: Fields, section: str) -> dict[str, str]:
+def names_by_id(document: Fields, section: str) -> dict[str, str]:
     names: dict[str, str] = {}
     for category in _section(document, section, Category):
         if names.setdefault(str(category.id), category.name) != category.name:
@@ -141,7 +112,9 @@ def _names(document: Fields, section: str) -> dict[str, str]:
     return names
 
 
-def _grouped(records: list[msgspec.Raw], name: str, kind: type[Part]) -> dict[str, list[Part]]:
+def group_by_image(
+    records: list[msgspec.Raw], name: str, kind: type[Part]
+) -> dict[str, list[Part]]:
     groups = defaultdict(list)
     for position, record in enumerate(records):
         with located(f"{name}[{position}]"):
@@ -150,17 +123,17 @@ def _grouped(records: list[msgspec.Raw], name: str, kind: type[Part]) -> dict[st
     return groups
 
 
-def _by_image(
+def _parts(
     document: Fields, section: str, kind: type[Part], images: dict[str, Image]
 ) -> dict[str, list[Part]]:
-    groups = _grouped(_section(document, section, msgspec.Raw), section, kind)
+    groups = group_by_image(_section(document, section, msgspec.Raw), section, kind)
     with located(section):
         for key in groups:
             look_up(images, key, "image")
     return groups
 
 
-def _scene(image: Image, annotations: list[Annotation], labels: dict[str, str]) -> Scene:
+def make_scene(image: Image, annotations: list[Annotation], labels: dict[str, str]) -> Scene:
     objects = []
     for number, annotation in enumerate(annotations, 1):
         with located(f"box {number}" if annotation.id is None else f"annotation {annotation.id}"):
@@ -196,18 +169,22 @@ def _mask(annotation: Annotation, image: Image) -> Mask | None:
     return from_polygons(shape, image.width, image.height)
 
 
-def _ends(pairs: list[Pair] | list[Link], annotations: list[Annotation]) -> list[tuple[int, int]]:
-    """Each pair's two annotation ids, as positions."""
+def _places(annotations: list[Annotation]) -> dict[str, int]:
     places = {str(annotation.id): place for place, annotation in enumerate(annotations)}
-    if pairs and len(places) < len(annotations):
+    if len(places) < len(annotations):
         raise InputError("its annotations need ids of their own, since relations refer to them")
-    return [
-        (
-            look_up(places, str(pair.subject_id), "annotation of this image"),
-            look_up(places, str(pair.object_id), "annotation of this image"),
-        )
-        for pair in pairs
-    ]
+    return places
+
+
+def _ends(pair: Pair, places: dict[str, int]) -> tuple[int, int]:
+    what = "annotation of this image"
+    return look_up(places, str(pair.subject_id), what), look_up(places, str(pair.object_id), what)
+
+
+def _relation(link: Link, places: dict[str, int], predicates: dict[str, str]) -> Relation:
+    subject, object_ = _ends(link, places)
+    predicate = look_up(predicates, str(link.predicate_id), "predicate")
+    return Relation(subject, predicate, object_, link.score)
 
 
 def _relations_beside(path: Path, images: dict[str, Image]) -> dict[str, list[Relation]]:
@@ -235,37 +212,6 @@ def _relations_beside(path: Path, images: dict[str, Image]) -> dict[str, list[Re
                     if predicate != 0
                 ]
     return relations
-
-
-Listing = tuple[dict[str, Image], dict[str, str]]
-"""The images and the labels, by id."""
-
-
-def _answered_file(path: Path, results: dict[str, list[Annotation]]) -> Listing | None:
-    used = {str(result.category_id) for group in results.values() for result in group}
-    fitting: dict[str, Listing] = {}
-    for other in sorted(set(path.parent.glob("*.json")) - {path}):
-        with suppress(InputError):  # not every JSON file is COCO, or has these ids
-            document = load(other, Fields)
-            images, labels = _images(document), _names(document, "categories")
-            if results.keys() <= images.keys():
-                fitting[other.name] = images, {id_: look_up(labels, id_, "") for id_ in used}
-    listing = next(iter(fitting.values()), None)
-    if any(other != listing for other in fitting.values()):
-        raise InputError(f"{' and '.join(fitting)} read its ids differently; keep one beside it")
-    if listing:
-        logging.getLogger("relsage").info(f"{path}: ids are read by {next(iter(fitting))}")
-    return listing
-
-
-def _coco_itself(path: Path, results: dict[str, list[Annotation]]) -> Listing:
-    logging.getLogger("relsage").warning(
-        f"{path}: ids are read as those of the COCO dataset; for another, put its instances "
-        "file in the same folder"
-    )
-    images = {key: Image(key, f"{key:0>12}.jpg" if key.isdigit() else key) for key in results}
-    labels = {str(id_): label for id_, label in enumerate(_COCO_LABELS.split(","), 1) if label}
-    return images, labels
 
 
 def write(scenes: Iterable[Scene], path: Path) -> None:

@@ -5,7 +5,7 @@ import difflib
 import io
 import json
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -30,6 +30,7 @@ _OTHER_WORDS = {
     "score": {"confidence", "conf", "probability", "prob"},
     "mask": {"segmentation", "rle"},
     "segmentation": {"mask"},
+    "annotations": {"completions"},
     "image": {"file_name", "filename", "file", "path", "image_path", "image_id", "img", "photo"},
     "objects": {"annotations", "boxes", "detections", "instances"},
     "relations": {"rels", "triples", "triplets", "edges"},
@@ -92,7 +93,8 @@ def decode(text: Json, kind: Any) -> Any:
     try:
         value = json.loads(text if isinstance(text, str) else bytes(text), parse_constant=str)
     except ValueError as error:
-        raise InputError(f"not valid JSON: {error}") from error
+        # Where there is only one line, "line 1" would contradict the file's own line number.
+        raise InputError(f"not valid JSON: {error}".replace(" line 1 ", " ")) from error
     return msgspec.json.decode(msgspec.json.encode(value), type=kind, strict=False)
 
 
@@ -121,9 +123,9 @@ def _could_mean(key: str, name: str) -> bool:
     )
 
 
-def look_up(table: Mapping[Any, Value] | Sequence[Value], key: Any, what: str) -> Value:
+def look_up(table: dict[Any, Value] | Sequence[Value], key: Any, what: str) -> Value:
     """The entry for an id. A negative id does not count from the end."""
-    if key in (table if isinstance(table, Mapping) else range(len(table))):
+    if key in (table if isinstance(table, dict) else range(len(table))):
         return table[key]
     raise InputError(f"there is no {what} with id {key!r} among the {len(table)} listed")
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import msgspec
 
+from relsage.errors import InputError
 from relsage.formats.files import decode, load, located, remark
 from relsage.scene import Relation, Scene, SceneObject, to_box, word_key
 
@@ -17,12 +18,17 @@ class End(msgspec.Struct):
     y: float
     w: float
     h: float
-    name: str = ""
-    names: list[str] = []
+    name: str | None = None
+    names: list[str] | None = None
+
+    def __post_init__(self) -> None:
+        if self.name is None and self.names is None:
+            raise InputError("an object has neither 'name' nor 'names'")
 
     @property
     def label(self) -> str:
-        return next((name.strip() for name in (self.name, *self.names) if word_key(name)), "")
+        names = (self.name or "", *(self.names or ()))
+        return next((name.strip() for name in names if word_key(name)), "")
 
 
 class Relationship(msgspec.Struct):

@@ -95,11 +95,9 @@ def _scene(image: str, results: list[Result]) -> tuple[Scene, bool]:
     """The scene, and whether it holds every region and relation."""
     links = [result for result in results if (result.from_id, result.to_id) != (None, None)]
     objects: list[SceneObject] = []
-    places: dict[str | int | None, int | None] = {}
+    places: dict[str | int | None, int | None] = {}  # None for a region that is left out
     width = height = None
     for result in results:
-        if result.original_width is None and result.value == msgspec.Raw(b"{}"):
-            continue
         with located(f"region {result.id!r}"):
             thing = _object(result)
         if thing is not None and (result.id is None or places.get(result.id) is None):

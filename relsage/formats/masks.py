@@ -1,9 +1,11 @@
 """Masks from COCO's three spellings. pycocotools trusts its input, so all is checked first."""
 
+import math
 from collections.abc import Sequence
+from itertools import chain
+from operator import sub
 
 import msgspec
-import numpy as np
 
 from relsage.errors import InputError, LimitError
 from relsage.scene import Box, Mask, check_mask_size, to_box
@@ -38,10 +40,12 @@ def from_polygons(polygons: Sequence[Sequence[float]], width: int, height: int) 
     polygons = [polygon for polygon in polygons if len(polygon) >= 6]
     if not polygons:
         return None
-    coordinates = np.concatenate(polygons)
-    if not np.abs(coordinates).max() <= min(10 * max(width, height), MAX_OUTLINE_PIXELS):
+    coordinates = list(chain.from_iterable(polygons))
+    outline = sum(map(abs, map(sub, coordinates[2:], coordinates)))
+    reach = max(map(abs, coordinates))
+    if math.isnan(outline) or reach > min(10 * max(width, height), MAX_OUTLINE_PIXELS):
         raise InputError("a polygon has a corner that is not a number, or far outside the image")
-    if np.abs(coordinates[2:] - coordinates[:-2]).sum() > MAX_OUTLINE_PIXELS:
+    if outline > MAX_OUTLINE_PIXELS:
         raise LimitError(f"a mask's outline is over the limit of {MAX_OUTLINE_PIXELS:,} pixels")
     return Mask((height, width), merge(frPyObjects(polygons, height, width))["counts"].decode())
 

@@ -9,8 +9,18 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from relsage.errors import InputError
-from relsage.formats import coco, genome, jsonl, labelstudio, openimages, psg, vrd, yolo
-from relsage.formats.files import Fields, check_size, decode, located, read_lines
+from relsage.formats import (
+    coco,
+    coco_results,
+    genome,
+    jsonl,
+    labelstudio,
+    openimages,
+    psg,
+    vrd,
+    yolo,
+)
+from relsage.formats.files import Fields, Json, check_size, decode, located, read_lines
 from relsage.scene import Scene
 
 if TYPE_CHECKING:
@@ -108,20 +118,21 @@ def _read_file(path: Path, photos: "PhotoFolder | None", split: str | None) -> I
         raise InputError("the file is empty")
     lines = chain([(number, first)], rest)
     if split is not None:
-        return psg.read(_whole_text(path, number, lines), split)
+        return psg.read(_whole_text(path, lines), split)
     if not re.match(r"\s*[{[]", first):
         return _read_table(path, lines, photos)
     if _starts_scene_lines(path, first):
         return jsonl.read(lines)
-    text = _whole_text(path, number, lines)
+    text = _whole_text(path, lines)
     if re.match(r"\s*\[", first):
         return _read_array(path, decode(text, list[msgspec.Raw]), photos)
     return _read_object(path, text)
 
 
-def _whole_text(path: Path, first_number: int, lines: Lines) -> str:
+def _whole_text(path: Path, lines: Lines) -> Json:
     check_size(path)
-    return "".join(["\n" * (first_number - 1), *(line for _, line in lines)])
+    # A pipe cannot be read again.
+    return path.read_bytes() if path.is_file() else "".join(line for _, line in lines)
 
 
 def _starts_scene_lines(path: Path, line: str) -> bool:
@@ -146,7 +157,7 @@ def _kind_of(document: Fields) -> str:
     return "vrd" if all(bytes(rows)[:1] == b"[" for rows in document.values()) else "scene"
 
 
-def _read_object(path: Path, text: str) -> Iterator[Scene]:
+def _read_object(path: Path, text: Json) -> Iterator[Scene]:
     document = decode(text, Fields)
     match _kind_of(document):
         case "coco":
@@ -173,7 +184,7 @@ def _read_array(
     if "data" in keys:
         return labelstudio.read(path, records, photos)
     if keys & {"category_id", "bbox"}:
-        return coco.read_results(path, records)
+        return coco_results.read(path, records)
     if "image_id" in keys and "image" not in keys and "url" not in keys:
         return genome.read(path, records)
     if keys & {"image", "objects"}:

@@ -24,4 +24,7 @@ def _sized(scene: Scene, width: int, height: int) -> Scene:
             f"its size is given as {scene.width} × {scene.height}, but the photo is "
             f"{width} × {height}" + (" when upright, the frame that boxes use" if turned else "")
         )
+    sides = [side for thing in scene.objects for side in thing.box]
+    if max(sides, default=0) <= 1 and any(side % 1 for side in sides):
+        raise InputError("its boxes are in units of 0 to 1, and should be in pixels")
     return scene.replace(width=width, height=height)

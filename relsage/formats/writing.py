@@ -48,6 +48,6 @@ def check_not_input(path: str | Path, inputs: Iterable[str | Path]) -> None:
     target = Path(path).resolve()
     if not target.is_file():
         return
-    for source in (Path(source).resolve() for source in inputs if Path(source).exists()):
+    for source in filter(Path.exists, (Path(source).resolve() for source in inputs)):
         if target.samefile(source) or target.is_relative_to(source) or is_read_with(target, source):
             raise OutputError(f"{path}: is part of the input; write somewhere else")

@@ -1,4 +1,5 @@
 import json
+import logging
 import os
 import random
 import re
@@ -10,7 +11,7 @@ import pytest
 from PIL import Image
 
 from relsage.errors import InputError, LimitError
-from relsage.formats import files, read_scenes, stream_scenes
+from relsage.formats import files, read_scenes, stream_scenes, write_scenes
 from relsage.scene import Relation
 
 
@@ -70,6 +71,7 @@ def test_a_folder_of_several_datasets_lists_them(make_sample):
         ("vrd", "[11, 70,", "[70, 11,", r"'17.jpg': .*reversed"),
         ("vrd", "[11, 70,", "[NaN, 70,", r"'17.jpg': .*nan"),
         ("genome", '"w": 40', '"w": -40', r"image 17: .*reversed"),
+        ("genome", '"names"', '"nmaes"', r"entry 1: .*neither 'name' nor 'names'"),
         ("genome", '"w": 40', '"w": NaN', r"image 17: .*nan"),
         ("coco", '"object_id": 70', '"object_id": 9', r"'17.jpg': .*id '9'"),
         ("coco", '"predicate_id": 0', '"predicate_id": 1', r"'17.jpg': .*no predicate"),
@@ -189,6 +191,21 @@ def test_open_images_as_a_spreadsheet_saves_it(make_sample):
 def test_open_images_without_photos_stays_in_its_units(make_sample):
     (scene,) = read_scenes(make_sample("openimages").path)
     assert (scene.objects[0].box, scene.width) == ((0.1, 0.1, 0.3, 0.7), None)
+
+
+def test_boxes_from_0_to_1_are_not_taken_for_pixels(make_sample, tmp_path):
+    sample = make_sample("openimages")
+    write_scenes(read_scenes(sample.path), tmp_path / "unsized.jsonl")
+    with pytest.raises(InputError, match="'17': its boxes are in units of 0 to 1"):
+        read_scenes(tmp_path / "unsized.jsonl", images=sample.photos)
+
+
+def test_visual_genomes_blank_predicates_are_left_out_by_name(make_sample, monkeypatch):
+    sample, warnings = make_sample("genome"), []
+    monkeypatch.setattr(logging.getLogger("relsage"), "warning", warnings.append)
+    sample.edit('"RIDE"', '""')
+    assert read(sample)[0].relations == []
+    assert re.search(r"data\.json: .*empty predicate.*image 17", warnings[0])
 
 
 def test_results_alone_take_cocos_own_names(tmp_path):

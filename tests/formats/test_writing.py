@@ -1,6 +1,8 @@
 import csv
 import json
+import os
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -125,3 +127,16 @@ def test_convert_lists_what_it_can_write(cli, make_sample, tmp_path, options):
     outcome = cli("convert", make_sample("vrd").path, "--out", tmp_path / options[0], *options[1:])
     assert (outcome.status, outcome.err.count("\n")) == (1, 1)
     assert "csv" in outcome.err
+
+
+@pytest.mark.skipif(not Path("/dev/fd").is_dir(), reason="pipes have no paths here")
+@pytest.mark.parametrize("format", ["scenes", "coco"])
+def test_convert_reads_a_pipe(cli, make_sample, tmp_path, format):
+    sample, out = make_sample(format), tmp_path / "out.jsonl"
+    out.write_text("old")
+    reading, writing = os.pipe()
+    os.write(writing, sample.path.read_bytes())
+    os.close(writing)
+    cli("convert", f"/dev/fd/{reading}", "--images", sample.photos, "--out", out)
+    os.close(reading)
+    assert read_scenes(out) == [sample.expected]
