@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from threading import current_thread
 from typing import Any, TypeVar, cast
 
 import numba
@@ -12,6 +13,8 @@ from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
+
+_WORKER = "relsage-slice"
 
 
 def compiled(function: Function) -> Function:
@@ -40,7 +43,8 @@ def in_slices(
     """
     slices = [slice(start, min(start + size, count)) for start in range(0, count, size)]
     threads = threads or core_count()
-    if threads == 1 or len(slices) <= 1:
+    # A worker that waited for other workers could wait forever.
+    if threads == 1 or len(slices) <= 1 or current_thread().name.startswith(_WORKER):
         return [work(part) for part in slices]
     return list(_workers(threads, os.getpid()).map(work, slices))
 
@@ -48,7 +52,7 @@ def in_slices(
 @cache
 def _workers(threads: int, process: int) -> ThreadPoolExecutor:
     # Keyed by process, since a forked child inherits none of the threads.
-    return ThreadPoolExecutor(threads, thread_name_prefix="relsage")
+    return ThreadPoolExecutor(threads, thread_name_prefix=_WORKER)
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

@@ -87,8 +87,9 @@ class AlignedPools:
         counts[rows != OUTLIER] = self._tallies[rows[rows != OUTLIER]]
         return counts
 
-    def add(self, cases: Bits, groups: Indices) -> Indices:
+    def add(self, cases: Bits, groups: Indices, *, merge: bool = True) -> Indices:
         """Merge or keep each case in turn, and say which item it went into."""
+        rules = self._rules if merge else self._rules._replace(threshold=np.inf)
         if cases.shape != (len(groups), self._items.visible.shape[1]):
             raise ValueError("cases must be packed, one for each group number")
         self._items = Items(*(_with_room(column, len(self) + len(cases)) for column in self._items))
@@ -99,7 +100,7 @@ class AlignedPools:
         room = np.bincount(np.concatenate([slots, member_slots]), minlength=len(touched))
         homes = np.empty(len(cases), np.int64)
         _add_cases(
-            (self._items, self._tallies, self._used, self._rules),
+            (self._items, self._tallies, self._used, rules),
             (np.ascontiguousarray(cases), touched.astype(np.int64), slots),
             (members, member_slots, np.cumsum(room) - room),
             homes,
@@ -107,18 +108,20 @@ class AlignedPools:
         return homes
 
     def retrieve(
-        self, probes: Bits, among: Indices | None = None
+        self, probes: Bits, among: Indices | None = None, visible: Bits | None = None
     ) -> tuple[Indices, NDArray[np.float64]]:
-        """MAC/FAC: [probe, reminded] items and similarities, best first; -1 and 0 fill the rest."""
+        """MAC/FAC: [probe, reminded] items and similarities, best first; -1 and 0 fill the rest.
+
+        `visible` stands in for the items' own facts.
+        """
+        visible = self._items.visible if visible is None else visible
         among = np.arange(len(self)) if among is None else np.ascontiguousarray(among)
         probes = np.ascontiguousarray(probes)
         found = np.empty((len(probes), self._rules.reminded), np.int64)
         scores = np.empty(found.shape)
 
         def search(part: slice) -> None:
-            _retrieve(
-                self._items.visible, among, self._rules, probes[part], found[part], scores[part]
-            )
+            _retrieve(visible, among, self._rules, probes[part], found[part], scores[part])
 
         in_slices(search, len(probes), size=64)
         order = np.argsort(-scores, axis=1, kind="stable")

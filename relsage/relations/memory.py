@@ -1,0 +1,259 @@
+"""What a model has seen: the rough pools, and raw records beside them. Nothing here is fitted."""
+
+import copy
+import zlib
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from relsage.analogy.aligned import AlignedPools, Bits, Indices, pack
+from relsage.qualitative.pair_facts import RIVALS, PairFact
+from relsage.relations.pairs import UNRELATED, Pairs
+from relsage.relations.settings import RelationSettings
+from relsage.relations.symbols import Numbering, Symbols
+from relsage.scene import Scene
+
+MAX_SOURCES = 3
+SAMPLE_RELATED = 40_000
+SAMPLE_UNRELATED = 30_000
+
+_FIELD = 20  # bits
+Columns = TypeVar("Columns", bound=tuple[NDArray[Any], ...])
+
+
+class Group(NamedTuple):
+    """The part of a pool within which examples may merge. Exact labels all count as label 0."""
+
+    pool: Indices
+    subject: Indices
+    object: Indices
+    taught: Indices
+
+    def packed(self) -> Indices:
+        return (
+            (self.taught << _FIELD | self.subject) << _FIELD | self.object
+        ) << _FIELD | self.pool
+
+    @classmethod
+    def of(cls, packed: Indices) -> "Group":
+        pool, object_, subject, taught = (
+            packed >> (field * _FIELD) & ((1 << _FIELD) - 1) for field in range(4)
+        )
+        return cls(pool, subject, object_, taught)
+
+
+class Sources(NamedTuple):
+    """The first few examples of each item, in the order of item ids."""
+
+    ids: Indices
+    images: Indices
+    places: Indices  # [example, role]
+
+
+class Sample(NamedTuple):
+    """The examples that weights are fitted on: those of the scenes with the lowest lots."""
+
+    ids: Indices
+    lots: Indices
+    cases: Bits
+
+
+class Triples(NamedTuple):
+    """How often each predicate has joined two labels."""
+
+    groups: Indices
+    counts: Indices
+
+
+class Edit(msgspec.Struct, frozen=True):
+    """A probability set by hand. It overrides the counts, and leaves them as they are."""
+
+    item: int
+    fact: int
+    probability: float
+
+
+class Memory:
+    def __init__(self, settings: RelationSettings, symbols: Symbols) -> None:
+        self.settings, self.symbols = settings, symbols
+        self.pools = AlignedPools(
+            flat_scores(symbols.facts),
+            threshold=settings.threshold,
+            cutoff=settings.cutoff,
+            reminded=settings.reminded,
+        )
+        none = np.zeros(0, np.int64)
+        self.sources = Sources(none, none, none.reshape(0, 2))
+        self.sample = Sample(none, none, self.pools.items.visible)
+        self.triples = Triples(none, none)
+        self.label_counts = none  # objects in learned relations
+        self.images = Numbering([], "images")
+        self.edits: list[Edit] = []
+
+    def copy(self) -> "Memory":
+        """The tables are shared, since they are replaced and never changed in place."""
+        twin = copy.copy(self)
+        twin.pools, twin.images = copy.deepcopy(self.pools), Numbering(self.images.words, "images")
+        twin.symbols = Symbols(self.symbols.stored(), exact_labels=self.symbols.exact_labels)
+        return twin
+
+    @property
+    def groups(self) -> Group:
+        return Group.of(self.pools.items.groups)
+
+    def positions(self, ids: Indices) -> Indices:
+        return np.searchsorted(self.pools.items.ids, ids)
+
+    def edited_counts(self, items: Indices) -> NDArray[np.float32]:
+        """[item, fact], as if the examples had borne out the edits."""
+        counts = self.pools.counts(items).astype(np.float32)
+        ids, sizes = self.pools.items.ids[items], self.pools.items.sizes[items]
+        for edit in self.edits:
+            counts[ids == edit.item, edit.fact] = edit.probability * sizes[ids == edit.item]
+        return counts
+
+    def learn(self, pairs: Pairs, pools: Indices) -> None:
+        cases, groups = self._encode(pairs, pools, taught=False)
+        homes = self.pools.add(cases, groups)
+        self._note_sources(pairs, homes)
+        self._note_sample(pairs, homes, cases)
+        things = np.unique(pairs.ends[pools != UNRELATED])
+        labels = self._number_labels(pairs)[things]
+        counts = np.bincount(labels, minlength=len(self.label_counts))
+        self.label_counts = self.label_counts + counts
+
+    def teach(self, pairs: Pairs, pools: Indices) -> None:
+        """Keep each example whole. It replaces whatever an earlier scene taught of its case."""
+        cases, groups = self._encode(pairs, pools, taught=True)
+        homes = self.pools.add(cases, groups, merge=False)
+        self._note_sources(pairs, homes)
+        lessons = np.full(len(self.pools), -1)
+        lessons[homes] = pairs.scene_numbers
+        kept = np.ones(len(self.pools), bool)
+        for items in self.corrections().values():
+            latest = {
+                self.pools.items.groups[i]: i for i in items if lessons[i] == lessons[items[-1]]
+            }
+            kept[items] = np.isin(items, list(latest.values()))
+        if not kept.all():
+            self.keep(kept)
+
+    def corrections(self) -> dict[bytes, list[int]]:
+        """The positions of the taught items, oldest first, by `case_keys`."""
+        items, groups = self.pools.items, self.groups
+        taught = np.flatnonzero(groups.taught)
+        labels = np.stack([groups.subject[taught], groups.object[taught]], axis=1)
+        found: dict[bytes, list[int]] = {}
+        for key, item in zip(self.case_keys(items.visible[taught], labels), taught, strict=True):
+            found.setdefault(key, []).append(int(item))
+        return found
+
+    def case_keys(self, cases: Bits, labels: Indices) -> list[bytes]:
+        """Equal for the same case. Rivals are left out: a pair is itself in any company."""
+        rivals = set(RIVALS)
+        own = pack(np.array([[fact not in rivals for fact in self.symbols.facts]]))
+        rows = np.hstack([cases & own, self.group_labels(labels).astype(np.uint64)])
+        return list(rows.view(f"V{rows.shape[1] * 8}").ravel().tolist())
+
+    def group_labels(self, labels: Indices) -> Indices:
+        return np.zeros_like(labels) if self.symbols.exact_labels else labels
+
+    def keep(self, kept: NDArray[np.bool_]) -> None:
+        """Forget the other items, and every record of them."""
+        self.pools.keep(kept)
+        ids = self.pools.items.ids
+        self.sources = rows_of(self.sources, np.isin(self.sources.ids, ids))
+        self.sample = rows_of(self.sample, np.isin(self.sample.ids, ids))
+        self.edits = [edit for edit in self.edits if edit.item in ids]
+
+    def renumber_pools(self, numbers: Indices, predicates: Sequence[str]) -> None:
+        """Pool p becomes pool `numbers[p]`, or is dropped where that is -1."""
+
+        def moved(packed: Indices) -> Indices:
+            group = Group.of(packed)
+            return group._replace(pool=numbers[group.pool]).packed()
+
+        self.keep(numbers[self.groups.pool] >= 0)
+        self.pools.items.groups[:] = moved(self.pools.items.groups)
+        triples = rows_of(self.triples, numbers[Group.of(self.triples.groups).pool] >= 0)
+        self.triples = _tally(moved(triples.groups), triples.counts)
+        self.symbols.name_pools(predicates)
+
+    def _number_labels(self, pairs: Pairs) -> Indices:
+        """For each object. Only a label that is in some example gets a number."""
+        words, firsts = np.unique(pairs.things.labels[pairs.ends], return_index=True)
+        numbers = np.full(len(pairs.words), -1)
+        for word in words[np.argsort(firsts)]:
+            numbers[word] = self.symbols.labels.add(pairs.words[word])
+        return numbers[pairs.things.labels]
+
+    def _encode(self, pairs: Pairs, pools: Indices, *, taught: bool) -> tuple[Bits, Indices]:
+        """Make room for new words, and give each example its case and its group."""
+        labels = self._number_labels(pairs)[pairs.ends]
+        self.label_counts = np.pad(
+            self.label_counts, (0, len(self.symbols.labels) - len(self.label_counts))
+        )
+        if new_facts := self.symbols.facts[self.pools.fact_count :]:
+            self.pools.widen(flat_scores(new_facts))
+            words = self.pools.items.visible.shape[1] - self.sample.cases.shape[1]
+            self.sample = self.sample._replace(
+                cases=np.pad(self.sample.cases, ((0, 0), (0, words)))
+            )
+        flags = np.full_like(pools, taught)
+        triples = Group(pools, labels[:, 0], labels[:, 1], flags).packed()[pools != UNRELATED]
+        self.triples = _tally(*joined(self.triples, Triples(triples, np.ones_like(triples))))
+        subjects, objects = self.group_labels(labels).T
+        return self.symbols.encode(pairs, labels), Group(pools, subjects, objects, flags).packed()
+
+    def _note_sources(self, pairs: Pairs, homes: Indices) -> None:
+        order = np.argsort(homes, kind="stable")
+        ids = self.pools.items.ids[homes[order]]
+        first, after = (np.searchsorted(self.sources.ids, ids, side) for side in ("left", "right"))
+        wanted = np.arange(len(ids)) - np.searchsorted(ids, ids) + after - first < MAX_SOURCES
+        numbers, scenes = np.unique(pairs.scene_numbers[order[wanted]], return_inverse=True)
+        images = np.array([self.images.add(pairs.scenes[n].image) for n in numbers], np.int64)
+        new = Sources(ids[wanted], images[scenes], pairs.places[order[wanted]])
+        self.sources = Sources(
+            *(
+                np.insert(a, after[wanted], b, axis=0)
+                for a, b in zip(self.sources, new, strict=True)
+            )
+        )
+
+    def _note_sample(self, pairs: Pairs, homes: Indices, cases: Bits) -> None:
+        lots = np.array([_lot(scene) for scene in pairs.scenes], np.int64)[pairs.scene_numbers]
+        sample = joined(self.sample, Sample(self.pools.items.ids[homes], lots, cases))
+        order = np.argsort(sample.lots, kind="stable")
+        unrelated = (self.groups.pool[self.positions(sample.ids)] == UNRELATED)[order]
+        room = np.where(
+            unrelated,
+            np.cumsum(unrelated) <= SAMPLE_UNRELATED,
+            np.cumsum(~unrelated) <= SAMPLE_RELATED,
+        )
+        self.sample = rows_of(sample, order[room])
+
+
+def flat_scores(facts: Sequence[PairFact]) -> NDArray[np.float64]:
+    """What SME gives each fact when it is matched, with the trickle-down to its entities."""
+    return np.array([0.0005 * (1 + 8 * len(fact.arguments)) for fact in facts])
+
+
+def rows_of(table: Columns, chosen: NDArray[Any]) -> Columns:
+    return type(table)(*(column[chosen] for column in table))
+
+
+def joined(first: Columns, second: Columns) -> Columns:
+    return type(first)(*map(np.concatenate, zip(first, second, strict=True)))
+
+
+def _tally(groups: Indices, counts: Indices) -> Triples:
+    distinct, which = np.unique(groups, return_inverse=True)
+    return Triples(distinct, np.bincount(which, counts).astype(np.int64))
+
+
+def _lot(scene: Scene) -> int:
+    """As good as random, and the same wherever the scene comes in the data."""
+    return zlib.crc32(np.array([thing.box for thing in scene.objects]).tobytes())

@@ -1,0 +1,38 @@
+"""What a relation model states about a pair, how it generalizes, and how it decides."""
+
+from typing import Literal
+
+import msgspec
+
+from relsage.errors import InputError
+
+
+class RelationSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The [relations] section of a config. docs/relations.md says what each setting does."""
+
+    facts: tuple[Literal["paper", "graded", "rivals"], ...] = ("paper", "graded", "rivals")
+    labels: Literal["alike", "exact"] = "alike"
+    unrelated: bool = True
+    threshold: float = 0.65
+    cutoff: float = 0.5
+    reminded: int = 5
+    judge: Literal["vote", "best"] = "vote"
+    voters: int = 400
+    fit: bool = True
+    taught_weight: float = 30.0
+
+    def __post_init__(self) -> None:
+        ranges = {
+            "threshold": (0, 1),
+            "cutoff": (0, 1),
+            "reminded": (1, 100),
+            "voters": (1, 10_000),
+            "taught_weight": (1, 1e6),
+        }
+        for name, (low, high) in ranges.items():
+            if not low <= getattr(self, name) <= high:
+                raise InputError(f"{name} is from {low:g} to {high:g}, not {getattr(self, name)}")
+        if not self.facts or len(set(self.facts)) < len(self.facts):
+            raise InputError("facts names one or more of paper, graded and rivals, once each")
+        if self.judge == "best" and self.labels == "alike":
+            raise InputError('judge = "best" needs labels = "exact"')

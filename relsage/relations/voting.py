@@ -1,0 +1,160 @@
+"""The vote's FAC stage: match a pair with each retrieved item, and add up their votes by pool.
+
+An item's vote is its weight times exp(match). With the roles fixed, the match is the labels' local
+scores plus, for each fact with probability p in the item,
+
+    p × matched − (1 − p) × extra   if the pair has the fact,
+    − p × missing                   if it has not.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from relsage.analogy.aligned import Bits, Indices
+from relsage.compiled import vectorized
+from relsage.relations.memory import Memory
+from relsage.relations.pairs import UNRELATED
+from relsage.relations.retrieval import Cells, Retrieved
+from relsage.relations.weights import EXTRA, MATCHED, MISSING, Weights
+
+Floats = NDArray[np.float32]
+Votes = NDArray[np.float64]
+
+_LANES = 32  # rows of facts are padded to a multiple of this, so that no sum has a scalar tail
+
+
+class Voters(NamedTuple):
+    """The items in the order of their cells."""
+
+    counts: Floats  # [item, fact]
+    sizes: Floats
+    pools: Indices
+    boosts: Floats  # the log of the weight that teaching gave
+    cell_starts: Indices
+
+
+class Scores(NamedTuple):
+    """The weights, as the vote uses them."""
+
+    facts: Floats  # [pool, MATCHED | EXTRA | MISSING, fact]
+    label_costs: Floats  # [pool, role]
+    log_weights: Floats  # [item]
+
+
+class Probes(NamedTuple):
+    cases: Bits
+    rows: Indices  # into what was retrieved
+    label_costs: Floats  # [probe, role]: a factor on the pools' own
+    aloofness: Floats  # [probe], both labels together
+
+
+class Ballots(NamedTuple):
+    """Room for one probe's matches, a row for each item that votes."""
+
+    items: Indices
+    votes: Votes
+    label_costs: Floats  # [ballot, role]
+    facts: Floats  # [fact]: the probe, as ones and zeros
+    slopes: Floats  # [pool, fact]: what the match gains for each unit of a fact's probability
+    floors: Floats  # [pool]: the match with an item that has no fact
+
+
+def line_up(memory: Memory, cells: Cells, *, raw: bool = False) -> Voters:
+    """`raw` leaves out what was taught or edited."""
+    groups, order = memory.groups, cells.order
+    sizes = memory.pools.items.sizes * (1 - groups.taught * raw)
+    boosts = groups.taught[order] * np.log(memory.settings.taught_weight)
+    return Voters(
+        padded(memory.pools.counts(order) if raw else memory.edited_counts(order)),
+        sizes[order].astype(np.float32),
+        groups.pool[order],
+        boosts.astype(np.float32),
+        cells.starts,
+    )
+
+
+def score_with(weights: Weights, voters: Voters) -> Scores:
+    support = (1 + weights.support) * np.log(np.maximum(voters.sizes, 1))
+    log_weights = support + weights.pools[voters.pools] + voters.boosts
+    return Scores(padded(weights.fact_scores()), weights.label_costs(), log_weights)
+
+
+def padded(rows: NDArray[Any]) -> Floats:
+    wide = np.zeros((*rows.shape[:-1], -(-rows.shape[-1] // _LANES) * _LANES), np.float32)
+    wide[..., : rows.shape[-1]] = rows
+    return wide
+
+
+def blank_ballots(voters: Voters, scores: Scores) -> Ballots:
+    items, (pools, _, facts) = len(voters.sizes), scores.facts.shape
+    floats = (np.empty(shape, np.float32) for shape in ((items, 2), facts, (pools, facts), pools))
+    return Ballots(np.empty(items, np.int64), np.empty(items), *floats)
+
+
+@vectorized
+def count_votes(
+    voters: Voters,
+    scores: Scores,
+    retrieved: Retrieved,
+    probes: Probes,
+    ballots: Ballots,
+    votes: Votes,
+) -> int:
+    """Add to `votes`, [probe, pool]. The last probe's ballots remain; says how many they are."""
+    count = 0
+    for probe in range(len(votes)):
+        count = cast(voters, scores, retrieved, probes, probe, True, ballots, votes[probe])
+    return count
+
+
+@vectorized
+def cast(
+    voters: Voters,
+    scores: Scores,
+    retrieved: Retrieved,
+    probes: Probes,
+    probe: int,
+    with_unrelated: bool,
+    ballots: Ballots,
+    votes: Votes,
+) -> int:
+    """Fill in one probe's ballots, add them to its `votes`, and say how many they are."""
+    facts, slopes, floors, counts = ballots.facts, ballots.slopes, ballots.floors, voters.counts
+    for fact in range(len(facts)):
+        facts[fact] = probes.cases[probe, fact >> 6] >> np.uint64(fact & 63) & np.uint64(1)
+    row, count = probes.rows[probe], 0
+    for place in range(retrieved.counts[row]):
+        cell = retrieved.cells[row, place]
+        subject_gap = retrieved.gaps[row, place, 0] * probes.label_costs[probe, 0]
+        object_gap = retrieved.gaps[row, place, 1] * probes.label_costs[probe, 1]
+        for item in range(voters.cell_starts[cell], voters.cell_starts[cell + 1]):
+            pool = voters.pools[item]
+            if voters.sizes[item] == 0 or (pool == UNRELATED and not with_unrelated):
+                continue
+            if votes[pool] == 0:
+                floors[pool] = _prepare_pool(scores.facts, pool, facts, slopes)
+                floors[pool] += probes.aloofness[probe] * (pool == UNRELATED)
+            overlap = np.float32(0)
+            for fact in range(len(facts)):
+                overlap += counts[item, fact] * slopes[pool, fact]
+            ballots.label_costs[count, 0] = scores.label_costs[pool, 0] * subject_gap
+            ballots.label_costs[count, 1] = scores.label_costs[pool, 1] * object_gap
+            match = floors[pool] + overlap / voters.sizes[item]
+            match -= ballots.label_costs[count, 0] + ballots.label_costs[count, 1]
+            ballots.items[count] = item
+            ballots.votes[count] = np.exp(np.float64(scores.log_weights[item] + match))
+            votes[pool] += ballots.votes[count]
+            count += 1
+    return count
+
+
+@vectorized
+def _prepare_pool(scores: Floats, pool: int, facts: Floats, slopes: Floats) -> np.float32:
+    floor = np.float32(0)
+    for fact in range(len(facts)):
+        extra, missing = scores[pool, EXTRA, fact], scores[pool, MISSING, fact]
+        slopes[pool, fact] = facts[fact] * (scores[pool, MATCHED, fact] + extra + missing) - missing
+        floor -= facts[fact] * extra
+    return floor
