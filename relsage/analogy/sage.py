@@ -1,0 +1,204 @@
+"""SAGE: each example joins the item that it is most like, or becomes an outlier."""
+
+from typing import NamedTuple
+
+from relsage.analogy.engine import begin_match, best_score, end_match, match_in_general, self_score
+from relsage.analogy.flat import match_flat
+from relsage.analogy.interning import append_node, intern_expression, store_case
+from relsage.analogy.layout import (
+    ENTITY,
+    FACT,
+    GENERALIZED,
+    HIDDEN,
+    MAX_ARGUMENTS,
+    MAX_NODES,
+    Array,
+    Record,
+    Stack,
+    entry,
+    inlined,
+    step,
+)
+from relsage.analogy.mac import assign_column, shortlist, update_vector
+from relsage.analogy.normalize import normalize
+from relsage.analogy.store import Store
+from relsage.analogy.workspace import BLOCK, NOT_FLAT, OK, Work, fresh_stamp, load_case, unload_case
+
+ROUNDING = 1e-9  # a similarity of 4/5 reaches a threshold of 0.8
+
+
+class Lesson(NamedTuple):
+    """Examples to learn, and how."""
+
+    examples: Stack
+    pools: Array  # [example]
+    sources: Array  # [example]
+    merge: bool
+    threshold: float
+    cutoff: float
+    band: float
+    normalization: int
+    found: Array  # room for a shortlist
+    chosen: Array  # [pool], all False
+
+
+@entry
+def absorb(memory: Array, general: bool | None, store: Store, lesson: Lesson, items: Array) -> int:
+    """Learn examples from `done` on, while the store has room, and note the item of each."""
+    work = memory[0]
+    while work.done < len(items) and _has_room(store):
+        example, best, highest = work.done, -1, lesson.threshold - 2 * ROUNDING
+        count = _remind(work, store, lesson, example) if lesson.merge else 0
+        own = self_score(work, lesson.examples, example) if count else 0.0
+        for place in range(count):
+            item = lesson.found[place].item
+            begin_match(work, store.stack, item, lesson.examples, example)
+            if work.status == OK and not match_flat(work):
+                if general is None:
+                    work.status = NOT_FLAT
+                else:
+                    match_in_general(work)
+            end_match(work)
+            if work.status != OK:
+                return int(work.status)
+            other = self_score(work, store.stack, item)
+            similarity = normalize(lesson.normalization, best_score(work), other, own)
+            if work.used.mappings and similarity > highest + ROUNDING:
+                best, highest = item, similarity
+                _keep_counterparts(work)
+        items[example] = _learn(work, store, lesson, example, best)
+        work.done += 1
+    return OK
+
+
+@inlined
+def _has_room(store: Store) -> bool:
+    totals = store.totals[0]
+    return bool(
+        totals.items < len(store.entries)
+        and totals.columns + BLOCK <= len(store.vectors.scales)
+        and totals.nodes + MAX_NODES <= len(store.stack.nodes)
+        and totals.arguments + MAX_ARGUMENTS <= len(store.stack.arguments)
+    )
+
+
+@inlined
+def _remind(work: Work, store: Store, lesson: Lesson, example: int) -> int:
+    lesson.chosen[lesson.pools[example]] = True
+    count = shortlist(
+        work, store, lesson.examples, example, lesson.chosen, lesson.band, lesson.found
+    )
+    lesson.chosen[lesson.pools[example]] = False
+    return count
+
+
+@inlined
+def _keep_counterparts(work: Work) -> None:
+    """Note, for each node of the example, the item's node that the best mapping gives it."""
+    for index in range(work.target.size):
+        work.counterparts[index] = -1
+    for row in range(work.mappings[0].first, work.mappings[0].last):
+        work.counterparts[work.matched[row].target] = work.matched[row].base
+
+
+@step
+def _learn(work: Work, store: Store, lesson: Lesson, example: int, item: int) -> int:
+    """Merge an example into an item or, if that is -1, make it a new one."""
+    totals, merging = store.totals[0], item >= 0
+    if merging:
+        update_vector(work, store, item, -1)
+        load_case(work.base, store.stack, item, 0)
+        load_case(work.target, lesson.examples, example, 0)
+        _merge_entities(work)
+        _merge_expressions(work)
+        unload_case(work.target)
+        _update_probabilities(work.base, store.entries[item].count + 1, lesson.cutoff)
+    else:
+        item = totals.items
+        totals.items += 1
+        store.entries[item].pool, store.entries[item].weight = lesson.pools[example], 1.0
+        assign_column(store, item)
+        load_case(work.base, lesson.examples, example, 0)
+        for node in work.base.nodes[: work.base.size]:
+            node.count = node.probability if node.flags & FACT else 0.0
+    entry, span, case = store.entries[item], store.stack.spans[item], work.base
+    if case.size > entry.node_room or case.argument_count > entry.argument_room:
+        # A generalization goes on growing, so it moves to where it has room to spare.
+        entry.node_room = min(case.size * (1 + merging), MAX_NODES)
+        entry.argument_room = min(case.argument_count * (1 + merging), MAX_ARGUMENTS)
+        span.node, span.argument = totals.nodes, totals.arguments
+        totals.nodes += entry.node_room
+        totals.arguments += entry.argument_room
+    store_case(case, store.stack, span)
+    update_vector(work, store, item, 1)
+    if entry.count < store.sources.shape[1]:
+        store.sources[item, entry.count] = lesson.sources[example]
+    entry.count += 1
+    return item
+
+
+@inlined
+def _merge_entities(work: Work) -> None:
+    """Aligned entities keep a name only if they share it. The others go by their names."""
+    item, example = work.base, work.target
+    for index in range(example.size):
+        node, counterpart = example.nodes[index], work.counterparts[index]
+        if (
+            node.flags & ENTITY
+            and counterpart >= 0
+            and item.nodes[counterpart].symbol != node.symbol
+        ):
+            item.nodes[counterpart].symbol = GENERALIZED
+    for index in range(example.size):
+        node = example.nodes[index]
+        if node.flags & (ENTITY | HIDDEN) == ENTITY and work.counterparts[index] < 0:
+            work.counterparts[index] = _entity_named(item, node.symbol)
+
+
+@inlined
+def _entity_named(case: Record, name: int) -> int:
+    for index in range(0 if name == GENERALIZED else case.size):
+        if case.nodes[index].flags & ENTITY and case.nodes[index].symbol == name:
+            return index
+    return append_node(case, name, ENTITY, 0)
+
+
+@inlined
+def _merge_expressions(work: Work) -> None:
+    """Count each fact of the example once: where it aligned, or as the mapping rewrites it."""
+    item, example, stamp = work.base, work.target, fresh_stamp(work)
+    for index in range(example.size):
+        node = example.nodes[index]
+        if node.flags & (ENTITY | HIDDEN):
+            continue
+        if work.counterparts[index] < 0:
+            complete = True  # it is not, once the item is full
+            for position in range(node.arity):
+                argument = work.counterparts[example.arguments[node.first + position]]
+                item.arguments[item.argument_count + position] = argument
+                complete &= argument >= 0
+            if complete:
+                work.counterparts[index] = intern_expression(
+                    item, node.symbol, node.flags, node.arity
+                )
+        counterpart = work.counterparts[index]
+        if node.flags & FACT and counterpart >= 0 and item.items[counterpart].mark != stamp:
+            item.items[counterpart].mark = stamp
+            item.nodes[counterpart].count += node.probability
+
+
+@inlined
+def _update_probabilities(case: Record, examples: int, cutoff: float) -> None:
+    """Hide whatever is neither a likely fact nor part of one. Its count stays."""
+    for index in range(case.size):
+        case.items[index].weight = 0.0
+    for index in range(case.size - 1, -1, -1):
+        node, above = case.nodes[index], case.items[index].weight
+        own = min(node.count / examples, 1.0)
+        likely = own > 0 and own >= cutoff - ROUNDING
+        shown = FACT if likely else 0 if above > 0 else HIDDEN
+        node.flags = node.flags & ~(FACT | HIDDEN) | shown
+        node.probability = own if likely else above
+        for place in range(node.first, node.first + node.arity):
+            argument = case.items[case.arguments[place]]
+            argument.weight = max(argument.weight, above, node.probability)

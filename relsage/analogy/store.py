@@ -1,0 +1,73 @@
+"""The arrays that hold pooled items, with their content vectors."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from relsage.analogy.layout import MAX_ARGUMENTS, MAX_NODES, NODE, SPAN, Array, Stack, record
+from relsage.analogy.workspace import BLOCK
+
+ROWS = 512  # of the content vectors; further functors share rows
+
+ENTRY = record(
+    pool="i8",
+    count="i8",  # of its examples; 0 once removed
+    weight="f8",
+    column="i8",  # of its content vector
+    node_room="i8",  # how far its span can grow in place
+    argument_room="i8",
+)
+TOTALS = record(items="i8", nodes="i8", arguments="i8", columns="i8", functors="i8")
+
+
+class Index(NamedTuple):
+    """Content vectors, a column each, in blocks of BLOCK columns that belong to one pool."""
+
+    counts: Array  # [functor % ROWS, column]
+    scales: Array  # [column]: 1 / the vector's length; 0 if unused
+    items: Array  # [column]
+    pools: Array  # [column], set at the first of each block
+    next_columns: Array  # [pool]; a multiple of BLOCK when the pool needs a new block
+
+
+class Store(NamedTuple):
+    totals: Array  # one TOTALS: how much of the rest is in use
+    entries: Array  # [item]
+    sources: Array  # [item, example]: the first few examples that went into it
+    stack: Stack  # its spans are by item
+    vectors: Index
+
+
+def empty_store(max_sources: int) -> Store:
+    stack = Stack(np.zeros(0, NODE), np.zeros(0, np.int32), np.zeros(0, SPAN))
+    integers = (np.zeros(0, np.int64) for _ in range(3))
+    vectors = Index(np.zeros((ROWS, 0), np.uint16), np.zeros(0, np.float32), *integers)
+    sources = np.zeros((0, max_sources), np.int64)
+    return Store(np.zeros(1, TOTALS), np.zeros(0, ENTRY), sources, stack, vectors)
+
+
+def with_room(store: Store, pools: int, columns: int = BLOCK) -> Store:
+    """The store, or a larger copy, with room for any one example and for so many columns."""
+    items, nodes, arguments, used_columns, functors = store.totals[0].tolist()
+    stack = Stack(
+        _grown(store.stack.nodes, nodes + MAX_NODES),
+        _grown(store.stack.arguments, arguments + MAX_ARGUMENTS),
+        _grown(store.stack.spans, items + 1),
+    )
+    counts, *by_column, next_columns = store.vectors
+    by_column = [_grown(array, used_columns + columns) for array in by_column]
+    if len(by_column[0]) > counts.shape[1]:
+        # Rows that no functor uses are never touched, and so take up no memory.
+        counts = np.zeros((ROWS, len(by_column[0])), np.uint16)
+        counts[:functors, :used_columns] = store.vectors.counts[:functors, :used_columns]
+    vectors = Index(counts, by_column[0], by_column[1], by_column[2], _grown(next_columns, pools))
+    entries, sources = _grown(store.entries, items + 1), _grown(store.sources, items + 1)
+    return Store(store.totals, entries, sources, stack, vectors)
+
+
+def _grown(array: Array, length: int) -> Array:
+    if len(array) >= length:
+        return array
+    larger = np.zeros((length + length // 2 + 1000, *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger

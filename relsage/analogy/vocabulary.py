@@ -1,0 +1,94 @@
+"""What is declared about functors."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Literal, cast, get_args
+
+from relsage.analogy.layout import COMMUTATIVE, FUNCTION, SYMMETRIC, UBIQUITOUS
+from relsage.analogy.sexpr import Expression, Term, brief, place, read_placed
+from relsage.errors import InputError
+
+Kind = Literal["relation", "attribute", "function", "logical"]
+FLAGS = ("symmetric", "commutative", "n-ary", "ubiquitous")
+
+
+@dataclass(frozen=True)
+class Functor:
+    """`arity` is the most arguments that it takes, unless it is None or the functor is n-ary."""
+
+    name: str
+    kind: Kind = "relation"
+    arity: int | None = None
+    symmetric: bool = False
+    commutative: bool = False
+    n_ary: bool = False
+    ubiquitous: bool = False
+
+    def __post_init__(self) -> None:
+        if self.kind not in get_args(Kind):
+            kinds = ", ".join(get_args(Kind))
+            raise InputError(f"{brief(self.name)}: {brief(self.kind)} is not a kind ({kinds})")
+
+
+class Vocabulary(Mapping[str, Functor]):
+    """Functors by name. One that is not declared is a plain relation of any arity."""
+
+    def __init__(self, functors: Iterable[Functor] = ()) -> None:
+        self._functors: dict[str, Functor] = {}
+        for functor in functors:
+            if self._functors.setdefault(functor.name, functor) != functor:
+                raise InputError(f"{brief(functor.name)} is declared twice, differently")
+        self.flags = {name: _node_flags(functor) for name, functor in self.items()}
+        self.arities = {
+            name: functor.arity
+            for name, functor in self.items()
+            if functor.arity is not None and not functor.n_ary
+        }
+
+    @classmethod
+    def parse(cls, text: str) -> "Vocabulary":
+        """Read `(name kind arity flag...)` entries, bare or within `(vocabulary ...)`."""
+        functors: list[Functor] = []
+        for term, offset in read_placed(text):
+            wrapped = term[:1] == ("vocabulary",) and all(isinstance(t, tuple) for t in term[1:])
+            try:
+                functors += map(_declaration, term[1:] if wrapped else [term])
+            except InputError as error:
+                raise InputError(f"{place(text, offset)}: {error}") from None
+        return cls(functors)
+
+    def __getitem__(self, name: str) -> Functor:
+        return self._functors[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._functors)
+
+    def __len__(self) -> int:
+        return len(self._functors)
+
+    def __repr__(self) -> str:
+        return f"<Vocabulary of {len(self)} functors>"
+
+
+def as_vocabulary(vocabulary: Vocabulary | str | None) -> Vocabulary:
+    if isinstance(vocabulary, str):
+        return Vocabulary.parse(vocabulary)
+    return _UNDECLARED if vocabulary is None else vocabulary
+
+
+def _node_flags(functor: Functor) -> int:
+    order = SYMMETRIC if functor.symmetric else COMMUTATIVE * functor.commutative
+    return order | FUNCTION * (functor.kind == "function") | UBIQUITOUS * functor.ubiquitous
+
+
+def _declaration(term: Term) -> Functor:
+    words = [word for word in term if isinstance(word, str)] if isinstance(term, Expression) else []
+    if len(words) < max(3, len(term)) or not words[2].isdecimal() or len(words[2]) > 6:
+        raise InputError(f"expected (name kind arity flag...), got {brief(term)}")
+    name, kind, arity, *flags = words
+    if strays := [flag for flag in flags if flag not in FLAGS]:
+        raise InputError(f"{brief(name)}: {brief(strays[0])} is not a flag ({', '.join(FLAGS)})")
+    return Functor(name, cast(Kind, kind), int(arity), *(flag in flags for flag in FLAGS))
+
+
+_UNDECLARED = Vocabulary()
