@@ -1,9 +1,10 @@
 """Where a network runs, and in what precision."""
 
+from functools import partial
 from typing import Any
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 from torch.utils._pytree import tree_map_only
 
 from relsage.detection.settings import Precision
@@ -33,6 +34,8 @@ class Hardware:
         """
         for part in parts:
             for layer in part.modules():
+                if type(layer).__name__.endswith("FrozenBatchNorm2d"):
+                    layer.forward = partial(_frozen_batch_norm, layer)
                 if isinstance(layer, nn.Conv2d):
                     layer.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
                 if self.half and not training and isinstance(layer, nn.Linear | nn.Conv2d):
@@ -52,5 +55,11 @@ def _cpu_has_bfloat16() -> bool:
     return torch.cpu._is_avx512_bf16_supported()
 
 
+def _frozen_batch_norm(layer: Any, features: Tensor) -> Tensor:
+    """Each library's own version makes two passes, and leaves half precision."""
+    moments, eps = (layer.running_mean, layer.running_var), getattr(layer, "eps", 1e-5)
+    return nn.functional.batch_norm(features, *moments, layer.weight, layer.bias, eps=eps)
+
+
 def _in_full_precision(_module: nn.Module, _inputs: Any, output: Any) -> Any:
-    return tree_map_only(torch.Tensor, lambda x: x.float() if x.is_floating_point() else x, output)
+    return tree_map_only(Tensor, lambda x: x.float() if x.is_floating_point() else x, output)

@@ -1,0 +1,112 @@
+"""Real OWL-ViT and DETR weights, and a tiny random OWLv2, against the transformers library."""
+
+import huggingface_hub
+import numpy as np
+import pytest
+import torch
+import transformers
+
+from relsage.detection import DetectionSettings, load_detector
+from relsage.detection.calibration import WEIGHTS, Patches, probabilities
+from relsage.detection.hub import load_network, load_part
+from relsage.detection.regions import pairwise_iou
+from relsage.detection.settings import OWL_VIT
+from relsage.errors import InputError, ModelError
+
+DETR = "facebook/detr-resnet-50"
+CUP = np.array([[170, 17, 412, 307]])
+
+
+@pytest.fixture(scope="module")
+def owl():
+    return load_detector(
+        DetectionSettings(), ["Cup", "cup", "spoon", "giraffe", "very " * 30 + "{}"]
+    )
+
+
+def test_owl_finds_the_cup_once_in_original_pixels(owl, coffee):
+    small, large = owl.detect([owl.prepare(coffee), owl.prepare(coffee.resize((1800, 800)))])
+    for found, scale in (small, 1), (large, [3, 2, 3, 2]):
+        likely = [thing for thing in found if thing.score > 0.5]
+        assert {thing.label for thing in likely} == {"cup", "spoon"}
+        cups = np.array([thing.box for thing in likely if thing.label == "cup"])
+        assert pairwise_iou(cups / scale, CUP).item() > 0.85
+
+
+def test_owl_is_sure_of_nothing_in_a_blank_photo(owl, coffee):
+    (found,) = owl.detect([owl.prepare(coffee.point(lambda _: 200))])
+    assert all(thing.score < 0.2 for thing in found)
+
+
+def test_cached_weights_load_quietly_without_asking_the_hub(owl, monkeypatch, capfd):
+    requests = []
+    client = type(huggingface_hub.get_session())
+    monkeypatch.setattr(client, "send", lambda _, request, **__: requests.append(request.url))
+    assert load_detector(DetectionSettings(), ["cup"]).labels == ("cup",)
+    assert requests == []
+    assert capfd.readouterr() == ("", "")
+
+
+def test_weights_that_cannot_be_had_give_one_line(monkeypatch):
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+    with pytest.raises(ModelError, match=r"^nobody/nothing: cannot load it [^\n]*$"):
+        load_detector(DetectionSettings("nobody/nothing"), ["cup"])
+
+
+def test_a_folder_without_a_detector_is_named(tmp_path):
+    transformers.BertConfig().save_pretrained(tmp_path)
+    with pytest.raises(ModelError, match=tmp_path.name):
+        load_detector(DetectionSettings(str(tmp_path)), ["cup"])
+
+
+def test_owl_needs_a_label():
+    with pytest.raises(InputError, match="at least one label"):
+        load_detector(DetectionSettings(), [])
+
+
+def test_the_commoner_of_two_equal_labels_wins_and_a_rare_one_keeps_a_chance():
+    ones = np.ones((1, 1), np.float32)
+    patches = Patches(np.zeros((1, 4)), np.full((1, 3), -1.0), -0.4 * ones, 8 * ones)
+    common, rare, rarer = probabilities(patches, [5000, 5, 1], WEIGHTS)[0]
+    assert 1 > common > rare == rarer > common / 5
+
+
+def test_owlv2_boxes_allow_for_its_padding(tmp_path, coffee):
+    torch.manual_seed(0)
+    tower = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1}
+    tower["num_attention_heads"] = 2
+    vision = tower | {"image_size": 64, "patch_size": 16}
+    config = transformers.Owlv2Config(text_config=tower, vision_config=vision, projection_dim=16)
+    network = transformers.Owlv2ForObjectDetection(config).eval()
+    for weight in network.box_head.parameters():
+        weight.data.zero_()  # each box is then its patch
+    network.save_pretrained(tmp_path)
+    images = transformers.Owlv2ImageProcessor(size={"height": 64, "width": 64})
+    processor = transformers.Owlv2Processor(images, load_part(transformers.AutoTokenizer, OWL_VIT))
+    processor.save_pretrained(tmp_path)
+
+    detector = load_detector(DetectionSettings(str(tmp_path), min_score=0), ["cup"])
+    (found,) = detector.detect([detector.prepare(coffee)])
+    outputs = network(**processor(text=[["cup"]], images=coffee, return_tensors="pt"))
+    (stock,) = processor.post_process_grounded_object_detection(outputs, -1, [coffee.size[::-1]])
+    expected = stock["boxes"].detach().numpy().clip(0, coffee.size * 2)
+    assert len(found) == 12
+    assert pairwise_iou(np.array([thing.box for thing in found]), expected).max(axis=1).min() > 0.99
+
+
+def test_detr_agrees_with_the_stock_pipeline(coffee):
+    detector = load_detector(DetectionSettings(DETR, min_score=0.9), [])
+    (found,) = detector.detect([detector.prepare(coffee)])
+    stock = transformers.pipeline(
+        "object-detection",
+        model=load_network(transformers.AutoModelForObjectDetection, DETR),
+        image_processor=detector.processor,
+    )(coffee, threshold=0.9)
+    stock.sort(key=lambda thing: thing["label"])
+    found.sort(key=lambda thing: thing.label)
+
+    assert [thing.label for thing in found] == ["cup", "dining table", "spoon"]
+    for own, theirs in zip(found, stock, strict=True):
+        assert own.box == pytest.approx(tuple(theirs["box"].values()), abs=3)
+        assert own.score == pytest.approx(theirs["score"], abs=0.02)
+    assert "N/A" not in detector.labels
