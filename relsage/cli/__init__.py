@@ -11,6 +11,9 @@ from relsage.cli.console import MessageHandler, say
 from relsage.cli.detector import app as detector_app
 from relsage.cli.evaluate import evaluate
 from relsage.cli.convert import convert
+from relsage.cli.sketch import app as sketch_app
+from relsage.cli.explain import explain, inspect
+from relsage.cli.learn import edit, teach, train
 from relsage.errors import RelsageError
 
 app = typer.Typer(
@@ -20,10 +23,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(train)
+app.command()(teach)
+app.command()(explain)
+app.command()(inspect)
+app.command()(edit)
 app.command()(evaluate)
 app.command()(compare)
 app.command()(convert)
 app.add_typer(detector_app, name="detector")
+app.add_typer(sketch_app, name="sketch")
 
 
 @app.callback()

@@ -14,6 +14,7 @@ from relsage.analogy.aligned import Bits
 from relsage.compiled import in_slices
 from relsage.errors import InputError, ModelError
 from relsage.ink import Drawing, Ink
+from relsage.sketch import calibration
 from relsage.sketch.encoding import AS_DRAWN, Readings, all_readings, cases, encode
 from relsage.sketch.explanation import PartMatch, SketchExplanation, Witness
 from relsage.sketch.inspection import LabelView, SketchInspection, view_pool
@@ -66,6 +67,11 @@ class SketchModel:
         """In the order in which they were first learned."""
         return tuple(self._examples)
 
+    @property
+    def examples(self) -> dict[str, int]:
+        """How many drawings of each label have been learned."""
+        return dict(self._examples)
+
     def learn(
         self,
         drawings: Ink | Iterable[Drawing | tuple[Ink, str] | Ink],
@@ -84,11 +90,11 @@ class SketchModel:
             encoded.append(self._cases(drawing.ink, readings))
             numbers.setdefault(label, len(numbers))
             named.append(label)
-            sources.append(source.encode(errors="backslashreplace").decode())
-        for pools, examples in zip(self._pools, zip(*encoded, strict=True), strict=False):
-            pools.add(examples, [numbers[label] for label in named], len(self._sources))
+            sources.append(_short_source(source))
         self._examples.update(named)
         self._sources += sources
+        for pools, examples in zip(self._pools, zip(*encoded, strict=True), strict=False):
+            pools.add(examples, [numbers[label] for label in named], self._totals())
 
     def predict(self, ink: Ink, *, top: int | None = None) -> Prediction:
         """The labels with their probabilities, best first: all of them, or the `top` few."""
@@ -136,7 +142,7 @@ class SketchModel:
             evidence=float(own.evidence[chosen, 0]),
             versus=None if rival is None else self.labels[rival],
             unknown=self._prediction(verdict, 0, 1).unknown,
-            sharpness=self.settings.sharpness,
+            sharpness=calibration.sharpness(self._totals(), self.settings),
             finalists={self.labels[n]: float(verdict.evidence[n, 0]) for n in finalists},
             parts=tuple(sorted(matches, key=lambda match: -match.lead)),
         )
@@ -154,7 +160,7 @@ class SketchModel:
 
     def save(self, path: str | Path, *, force: bool = False) -> None:
         """Write one file. Replacing any but the one that this model came from takes `force`."""
-        manifest = _Manifest(self.settings, dict(self._examples), self._sources, self._facts())
+        manifest = _Manifest(self.settings, self.examples, self._sources, self._facts())
         arrays: dict[str, Any] = {}
         for level, pools in enumerate(self._pools, 1):
             arrays |= pools.to_arrays(f"level{level}")
@@ -172,12 +178,16 @@ class SketchModel:
         model = cls(manifest.settings)
         if manifest.facts != model._facts():
             raise ValueError("its facts are not the ones that this relsage states")
-        if min(manifest.labels.values(), default=1) < 1:
-            raise ValueError("a label has no examples")
+        totals = manifest.labels.values()
+        if min(totals, default=1) < 1 or sum(totals) != len(manifest.sources):
+            raise ValueError("its examples are miscounted")
         model._examples, model._sources = Counter(manifest.labels), manifest.sources
         for level, pools in enumerate(model._pools, 1):
-            pools.restore(arrays, f"level{level}", len(manifest.labels), len(manifest.sources))
+            pools.restore(arrays, f"level{level}", model._totals())
         return model
+
+    def _totals(self) -> list[int]:
+        return list(self._examples.values())
 
     def _facts(self) -> list[list[str]]:
         return [[str(fact) for fact in pools.facts] for pools in self._pools]
@@ -188,12 +198,13 @@ class SketchModel:
     def _retrieve(self, drawings: list[list[Bits]], only: int | None = None) -> Verdict:
         if not self._examples:
             raise ModelError("the sketch model has learned no drawings yet")
-        return retrieve(self._pools, drawings, len(self._examples), self.settings, only=only)
+        return retrieve(self._pools, drawings, self._totals(), self.settings, only=only)
 
     def _prediction(self, verdict: Verdict, column: int, top: int | None) -> Prediction:
         order, labels = verdict.order[:top, column], self.labels
         names, scores = (labels[n] for n in order.tolist()), verdict.scores[order, column].tolist()
-        familiarity = float(verdict.similarity[order[0], column])
+        evidence, examples = verdict.mean_evidence[order[0], column], self._totals()[order[0]]
+        familiarity = calibration.familiarity(float(evidence), examples, self.settings)
         unknown = familiarity < self.settings.unknown_below
         return Prediction(tuple(map(LabelScore, names, scores)), unknown, familiarity)
 
@@ -211,6 +222,11 @@ def clean_label(label: str | None, source: str) -> str:
         raise InputError(f"{source}: has no label; a picture takes that of its subfolder")
     text = " ".join(label.encode(errors="backslashreplace").decode().split())
     return unicodedata.normalize("NFC", text)
+
+
+def _short_source(source: str) -> str:
+    """A file and its folder: a model that is passed on does not tell where it was made."""
+    return "/".join(Path(source).parts[-2:]).encode(errors="backslashreplace").decode()
 
 
 def _labeled(drawings: Any, labels: str | Iterable[str] | None) -> Iterator[Drawing]:

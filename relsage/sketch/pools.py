@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from relsage.analogy.aligned import AlignedPools, Bits, Indices, unpack
 from relsage.compiled import in_slices
+from relsage.sketch.calibration import pool_weight, usual_rivalry
 from relsage.sketch.encoding import Readings, facts_of
 from relsage.sketch.settings import Level, SketchSettings
 from relsage.sketch.shelf import (
@@ -40,17 +41,18 @@ class LevelPools:
         self.sage = AlignedPools(
             np.ones(len(self.facts)), threshold=settings.threshold, cutoff=settings.cutoff
         )
-        self._telling = settings.telling
+        self._settings = settings
         self._sides = 2 if settings.mirror and level.parts == "patches" else 1
         self._rivals = np.zeros((0, self._sides, WORDS), np.uint64)
         self._rival_labels = np.zeros(0, np.int64)
         self._sources = np.zeros((0, MAX_SOURCES), np.int32)  # [item, its first examples]
         self._shelves: dict[int, Shelf] = {}
 
-    def add(self, examples: Sequence[Bits], labels: Sequence[int], first_number: int) -> None:
+    def add(self, examples: Sequence[Bits], labels: Sequence[int], totals: Sequence[int]) -> None:
         """Merge examples, each [part, reading, word], and bring the weights up to date.
 
-        A label's first example must have been read in a mirror too.
+        `totals` counts each label's examples, these included. A label's first example must
+        have been read in a mirror too.
         """
         counts = [len(example) for example in examples]
         cases = np.concatenate([example[:, 0] for example in examples])
@@ -61,13 +63,15 @@ class LevelPools:
                 for start in range(0, len(cases), BATCH)
             ]
         )
-        self._note_sources(homes, first_number + np.arange(len(examples)).repeat(counts))
+        self._note_sources(
+            homes, np.arange(sum(totals) - len(examples), sum(totals)).repeat(counts)
+        )
         old_rivals = len(self._rivals)
         for label, first in zip(*np.unique(labels, return_index=True), strict=True):
             if label not in self._shelves:
                 self._rivals = np.concatenate([self._rivals, examples[first][:, : self._sides]])
                 self._rival_labels = np.append(self._rival_labels, [label] * counts[first])
-        self._refit(np.unique(homes), old_rivals)
+        self._refit(np.unique(homes), old_rivals, totals)
 
     def retrieve(
         self, drawings: Sequence[Bits], readings: Readings, wanted: NDArray[np.bool_]
@@ -94,8 +98,7 @@ class LevelPools:
 
     def weight(self, item: int, *, mirrored: bool = False) -> float:
         shelf = self._shelves[int(self.sage.items.groups[item])]
-        rivalry = shelf.rivalry[int(mirrored), shelf.items.searchsorted(item)]
-        return weight_of(float(rivalry), self._telling)
+        return weight_of(shelf, item, int(mirrored))
 
     def sources(self, item: int) -> list[int]:
         """The first few examples that went into an item."""
@@ -108,7 +111,7 @@ class LevelPools:
             f"{name}/rival_labels": self._rival_labels,
         }
 
-    def restore(self, arrays: Arrays, name: str, labels: int, examples: int) -> None:
+    def restore(self, arrays: Arrays, name: str, totals: Sequence[int]) -> None:
         """Take what `to_arrays` wrote. Raises ValueError if it does not fit together."""
         self.sage.restore(arrays, name)
         self._sources = arrays[f"{name}/sources"].astype(np.int32)
@@ -116,13 +119,13 @@ class LevelPools:
         self._rival_labels = np.ascontiguousarray(arrays[f"{name}/rival_labels"], np.int64)
         if not (
             self._sources.shape == (len(self.sage), MAX_SOURCES)
-            and ((self._sources >= NO_SOURCE) & (self._sources < examples)).all()
+            and ((self._sources >= NO_SOURCE) & (self._sources < sum(totals))).all()
             and self._rivals.shape[1:] == (self._sides, WORDS)
             and self._rival_labels.shape == self._rivals.shape[:1]
-            and np.array_equal(np.unique(self.sage.items.groups), np.arange(labels))
+            and np.array_equal(np.unique(self.sage.items.groups), np.arange(len(totals)))
         ):
             raise ValueError(f"the sources and labels of {name} do not fit its pools")
-        self._refit(np.arange(len(self.sage)), len(self._rivals))
+        self._refit(np.arange(len(self.sage)), len(self._rivals), totals)
 
     def _note_sources(self, homes: Indices, examples: Indices) -> None:
         if len(self._sources) < len(self.sage):
@@ -135,7 +138,7 @@ class LevelPools:
         fits = places < MAX_SOURCES
         self._sources[homes[fits], places[fits]] = examples[fits]
 
-    def _refit(self, changed: Indices, old_rivals: int) -> None:
+    def _refit(self, changed: Indices, old_rivals: int, totals: Sequence[int]) -> None:
         """Changed items meet the old rivals, then all items meet the new ones."""
         changed = changed[np.argsort(self.sage.items.groups[changed], kind="stable")]
         labels, starts = np.unique(self.sage.items.groups[changed], return_index=True)
@@ -144,11 +147,12 @@ class LevelPools:
         def reshelve(part: slice) -> None:
             for label, items in touched[part]:
                 self._shelves[label] = self._reshelved(label, items, old_rivals)
+                self._weigh(label, totals)
 
         def meet_new_rivals(part: slice) -> None:
             for label in range(part.start, part.stop):
                 challenge(self._shelves[label], *newcomers, label)
-                weigh(self._shelves[label], self._telling)
+                self._weigh(label, totals)
 
         in_slices(reshelve, len(touched), size=8)
         if old_rivals < len(self._rivals):
@@ -165,5 +169,10 @@ class LevelPools:
             shelf = new_shelf(items, visible[items])
             shelf.rivalry[:, : len(old.items)] = old.rivalry
             shelf.rivalry[:, items.searchsorted(changed)] = fresh.rivalry
-        weigh(shelf, self._telling)
         return shelf
+
+    def _weigh(self, label: int, totals: Sequence[int]) -> None:
+        """An item tells less the closer other labels come to it. An average one is at par."""
+        par, telling = pool_weight(totals[label], self._settings), self._settings.telling
+        base = par * (1 + telling * usual_rivalry(len(totals)))
+        weigh(self._shelves[label], base, par * telling)

@@ -1,12 +1,13 @@
 """Hierarchical analogical retrieval, the paper's Algorithm 1."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from relsage.analogy.aligned import Bits, Indices
+from relsage.sketch.calibration import sharpness
 from relsage.sketch.encoding import all_readings
 from relsage.sketch.pools import LevelPools
 from relsage.sketch.settings import SketchSettings
@@ -19,26 +20,27 @@ class Verdict(NamedTuple):
     order: Indices  # [rank, drawing]: labels that went further first, then by evidence
     scores: NDArray[np.float64]  # 0 for a label that was dropped
     evidence: NDArray[np.float64]
-    similarity: NDArray[np.float64]  # the mean over parts and levels, with no weights
+    mean_evidence: NDArray[np.float64]  # over parts and levels
     found: list[Found]  # for each level
 
 
 def retrieve(
     pools: Sequence[LevelPools],
     drawings: Sequence[Sequence[Bits]],
-    label_count: int,
+    totals: Collection[int],
     settings: SketchSettings,
     *,
     only: int | None = None,
 ) -> Verdict:
     """Match each level's parts in the pools of the labels that are still in the running.
 
-    `drawings` are [drawing][level] cases. With `only`, just that label runs, so is never dropped.
+    `drawings` are [drawing][level] cases, and `totals` counts each label's examples.
+    With `only`, just that label runs, and so is never dropped.
     """
-    wanted = np.full((label_count, len(drawings)), only is None)
+    wanted = np.full((len(totals), len(drawings)), only is None)
     if only is not None:
         wanted[only] = True
-    evidence, similarity, passed = np.zeros((3, *wanted.shape))
+    evidence, mean_evidence, passed = np.zeros((3, *wanted.shape))
     founds = []
     for number, level in enumerate(settings.levels):
         cases = [drawing[number] for drawing in drawings]
@@ -48,16 +50,16 @@ def retrieve(
         average = np.add.reduceat(found.evidence, starts, axis=1) / counts
         variety = _distinct(found.items, starts) if settings.count_distinct else 1
         evidence += level.share * average * variety
-        similarity += level.share * np.add.reduceat(found.similarity, starts, axis=1) / counts
+        mean_evidence += level.share * average
         standing = np.where(wanted, evidence if settings.running_total else average, -1)
         np.put_along_axis(wanted, np.argsort(-standing, 0, kind="stable")[level.keep :], False, 0)
         passed += wanted
         founds.append(found)
-    logits = np.where(wanted, settings.sharpness * evidence, -np.inf)
+    logits = np.where(wanted, sharpness(totals, settings) * evidence, -np.inf)
     odds = np.exp(logits - logits.max(axis=0))
-    similarity /= sum(level.share for level in settings.levels)
+    mean_evidence /= sum(level.share for level in settings.levels)
     order = np.lexsort((-evidence, -passed), axis=0)
-    return Verdict(order, odds / odds.sum(axis=0), evidence, similarity, founds)
+    return Verdict(order, odds / odds.sum(axis=0), evidence, mean_evidence, founds)
 
 
 def _distinct(items: Indices, starts: Indices) -> Indices:

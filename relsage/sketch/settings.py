@@ -30,14 +30,14 @@ class SketchSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         Level(size=1.0, reach=1.0, share=0.5, keep=16),
         Level(size=1.0, reach=0.6, share=0.25),
     )
-    threshold: Share = 0.9
+    threshold: Share = 0.84
     """SAGE's assimilation threshold."""
     cutoff: Share = 0.5
     """A generalization states the facts that at least this share of its examples had."""
 
     stretch: Share = 0.35
     """How far a drawing is stretched toward being as tall as it is wide."""
-    mirror: Share = 0.995
+    mirror: Share = 0.98
     """What a patch's match counts for when read in a mirror; 0 never reads it so."""
     tilt: Annotated[float, Meta(ge=0, le=45)] = 11.0
     """Patches are also read turned by this many degrees each way."""
@@ -49,12 +49,16 @@ class SketchSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     telling: Share = 0.6
     """How much an item's weight falls as other labels have parts like it."""
+    fairness: Share = 0.75
+    """How fully weights make up for one label's having fewer examples than another."""
     running_total: bool = True
     """Labels are dropped by their evidence so far; if false, by the last level's alone."""
     count_distinct: bool = False
     """Multiply a level's evidence by the number of different items retrieved, as the paper does."""
 
-    sharpness: Annotated[float, Meta(gt=0, le=10_000)] = 70.0
-    """Scores are a softmax of evidence times this."""
-    unknown_below: Share = 0.7
+    sharpness: Annotated[float, Meta(gt=0, le=10_000)] = 47.0
+    """Scores are a softmax of evidence times this, when each label has one example."""
+    sharpening: Annotated[float, Meta(ge=0, le=10_000)] = 28.0
+    """Added to the sharpness whenever the examples of each label grow e-fold."""
+    unknown_below: Annotated[float, Meta(ge=0, le=2)] = 0.99
     """A drawing whose familiarity is lower is flagged as unknown."""

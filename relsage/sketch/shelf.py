@@ -14,7 +14,6 @@ from relsage.analogy.aligned import Bits, Indices, popcount
 from relsage.compiled import compiled
 
 WORDS = 4  # in a case; the loops below spell them out, so that they run along many items at once
-USUAL_RIVALRY = 0.8  # an item with this rivalry has weight 1
 # Whole numbers, so that a maximum can be vectorized and carry its item in the low bits.
 ONE = 1 << 28
 PLACES = 1 << 24
@@ -54,12 +53,6 @@ def new_shelf(items: Indices, visible: Bits) -> Shelf:
 
 
 @compiled
-def weight_of(rivalry: float, telling: float) -> float:
-    """An item that other labels have too tells less. With no other label, none is telling."""
-    return 1 + telling * (USUAL_RIVALRY - rivalry) if rivalry > 0 else 1.0
-
-
-@compiled
 def _shared(columns: Bits, item: int, case: tuple[int, int, int, int]) -> int:
     return int(
         popcount(columns[0, item] & case[0])
@@ -91,11 +84,17 @@ def challenge(shelf: Shelf, rivals: Bits, owners: Indices, label: int) -> None:
 
 
 @compiled
-def weigh(shelf: Shelf, telling: float) -> None:
+def weigh(shelf: Shelf, base: float, telling: float) -> None:
+    """An item's weight is `base`, less `telling` times its rivalry."""
     for side in range(2):
         for item in range(len(shelf.norms)):
-            weight = weight_of(float(shelf.rivalry[side, item]), telling)
+            weight = base - telling * shelf.rivalry[side, item]
             shelf.worth[side, item] = int(weight * shelf.norms[item] * ONE) * PLACES
+
+
+def weight_of(shelf: Shelf, item: int, side: int) -> float:
+    place = shelf.items.searchsorted(item)
+    return int(shelf.worth[side, place]) / PLACES / ONE / float(shelf.norms[place])
 
 
 @compiled

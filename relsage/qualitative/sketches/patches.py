@@ -69,7 +69,7 @@ _PLACE_FACTS = tuple(
     Fact(f"from{side.title()}{mark}", (PART,), words, side, salience=2.0 if min(inward) >= 0 else 0)
     for side, inward in _SIDES.items()
     for mark, share in enumerate(np.linspace(0, 1, MARKS))
-    for words in [f"over {share:.0%} of the way in from the {side}"]
+    for words in [f"over {share:.0%} in from the {side}"]
 )
 FACTS = _INK_FACTS + _PLACE_FACTS
 
@@ -91,6 +91,16 @@ def encode_patches(
     ladders = (np.array(ink)[..., None] > _RUNGS, (centers @ _INWARD)[..., None] > _MARKS)
     holds = np.concatenate([ladder.reshape(len(warps), len(cells), -1) for ladder in ladders], 2)
     return Parts(holds, [KIND] * len(cells), list(_SQUARES[cells] * size))
+
+
+def dashes(case: str) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """What a case says of the ink around a patch, to draw: [dash, end, (x, y)], and how much."""
+    stated = np.array([str(fact) in case for fact in _INK_FACTS])
+    amounts = stated.reshape(len(WINDOWS), len(SLOPES), -1).mean(axis=2) ** 2
+    angles = np.arange(len(SLOPES)) * math.pi / len(SLOPES)
+    ends = np.stack([np.cos(angles), np.sin(angles)], 1)[:, None] * [[-0.3], [0.3]]
+    lines = _GEOMETRY[:, None, None, :2] + ends * _GEOMETRY[:, 2, None, None, None]
+    return lines[amounts > 0], amounts[amounts > 0]
 
 
 @compiled

@@ -76,6 +76,20 @@ def encode_levels(
         yield _describe(parts, nearby)
 
 
+def describe_whole(nodes: Sequence[Node]) -> list[Statement]:
+    """All the parts as one case, each an entity of its own, with no levels and no textures."""
+    parts = _parts(nodes)[:MOST_NODES]
+    if not parts:
+        return [("emptyEncoding", PART)]
+    stated: list[Statement] = [(f, f"part{n}") for n, p in enumerate(parts) for f in p.attributes]
+    for number, role, other, distance in _neighbors(np.array([p.shape for p in parts], object)):
+        functor, *roles = _POSITIONS[role]
+        stated.append((functor, *(f"part{number if each == PART else other}" for each in roles)))
+        if distance < TOUCHING:
+            stated.append(("connected", f"part{min(number, other)}", f"part{max(number, other)}"))
+    return list(dict.fromkeys(stated))
+
+
 def _parts(nodes: Sequence[Node]) -> list[_Part]:
     parts, tiny = [], []
     for number, node in enumerate(sorted(nodes, key=lambda node: -node.size / TINY[node.kind])):
@@ -109,9 +123,8 @@ def _describe(parts: Sequence[_Part], textures: Sequence[Texture]) -> Parts:
         holds[0, 0, _NUMBERS["emptyEncoding", PART]] = True
         return Parts(holds, [EMPTY], [np.zeros((0, 2))])
     shapes = np.array([part.shape for part in parts], object)
-    centers = shapely.get_coordinates(shapely.centroid(shapes))
     statements: list[list[Statement]] = [[(f, PART) for f in part.attributes] for part in parts]
-    for number, role, other, distance in _neighbors(shapes, centers):
+    for number, role, other, distance in _neighbors(shapes):
         statements[number] += [_POSITIONS[role], *((f, role) for f in parts[other].attributes)]
         if distance < TOUCHING:
             statements[number].append(("connected", PART, role))
@@ -124,10 +137,11 @@ def _describe(parts: Sequence[_Part], textures: Sequence[Texture]) -> Parts:
     return Parts(holds, [part.kind for part in parts], [part.points for part in parts])
 
 
-def _neighbors(shapes: Any, centers: Points) -> Iterator[tuple[int, str, int, float]]:
+def _neighbors(shapes: Any) -> Iterator[tuple[int, str, int, float]]:
     """A part, a role, the part that fills it, and their distance."""
     if len(shapes) < 2:
         return
+    centers = shapely.get_coordinates(shapely.centroid(shapes))
     first, second = np.triu_indices(len(shapes), 1)
     distances = shapely.distance(shapes[first], shapes[second])
     dx, dy = (centers[second] - centers[first]).T

@@ -1,0 +1,148 @@
+"""`relsage sketch`: learn drawings, classify them, and see why."""
+
+from itertools import islice, tee
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from relsage.cli.console import print_json, print_table, print_text, progress, say
+from relsage.cli.evaluate import check_output
+from relsage.cli.options import ConfigOption, JsonOption
+from relsage.cli.sketch_evaluate import DataArgument, compare, evaluate, read_drawings
+from relsage.errors import InputError
+
+if TYPE_CHECKING:
+    from relsage.ink import Drawing
+
+TABLE_LABELS = 3
+
+app = typer.Typer(help="Recognize drawings, and show why.", no_args_is_help=True)
+
+SketchModelOption = Annotated[
+    Path, typer.Option("--model", metavar="FILE", help="A model from `sketch train`.")
+]
+
+
+@app.command()
+def train(
+    data: DataArgument,
+    out: Annotated[Path, typer.Option(metavar="MODEL", help="Where to write the model.")],
+    model: Annotated[
+        Path | None, typer.Option("--model", metavar="FILE", help="A model to add to.")
+    ] = None,
+    label: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The label of every drawing in DATA.")
+    ] = None,
+    config: ConfigOption = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace --out if it exists.")] = False,
+) -> None:
+    """Learn labeled drawings in one pass, or add them to a model."""
+    from relsage.config import read_config
+    from relsage.formats import check_not_input
+    from relsage.sketch import SketchModel, SketchSettings
+    from relsage.storage import archive_kind, check_replaceable
+
+    if model and config:
+        raise typer.BadParameter("a model keeps the settings it began with", param_hint="--config")
+    if archive_kind(out) is None:
+        check_not_input(out, [*data, *([config] if config else [])])
+    if model is None or out.resolve() != model.resolve():
+        check_replaceable(out, None, force=force)
+    settings = read_config(config, "sketch", SketchSettings)
+    learner = SketchModel.load(model) if model else SketchModel(settings)
+    before = learner.examples
+    learner.learn(progress(read_drawings(data), "learning"), label)
+    learner.save(out, force=force)
+    added = sum(learner.examples.values()) - sum(before.values())
+    new = len(learner.labels) - len(before)
+    say(f"{out}: drawings added: {added:,}; labels: {len(learner.labels):,} ({new:,} new)")
+
+
+@app.command()
+def classify(
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="SVG, bitmaps, ndjson, or folders.")
+    ],
+    model: SketchModelOption,
+    top: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Labels for each drawing. [default: 3; JSON: all]"),
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Rank the labels for each drawing. One that cannot be read is reported and passed over."""
+    from relsage.sketch import SketchModel
+
+    problems = []
+
+    def skip(problem: InputError) -> None:
+        problems.append(problem)
+        say(f"error: {problem}")
+
+    learner = SketchModel.load(model)
+    drawings, again = tee(read_drawings(files, skip))
+    top = top if as_json else top or TABLE_LABELS
+    rows = []
+    predictions = learner.predict_many((drawing.ink for drawing in again), top=top)
+    for drawing, found in progress(zip(drawings, predictions, strict=True), "classifying"):
+        source = drawing.source.encode(errors="backslashreplace").decode()
+        if as_json:
+            flag = {"unknown": found.unknown, "familiarity": found.familiarity}
+            print_json({"source": source, "labels": found.labels, **flag})
+        else:
+            ranked = ", ".join(f"{each.label} {each.score:.2f}" for each in found.labels)
+            rows.append([source, ranked, "unknown" if found.unknown else ""])
+    if rows:
+        print_table(["drawing", "labels", "flag"], rows)
+    if problems:
+        raise typer.Exit(1)
+
+
+@app.command()
+def explain(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="SVG, a bitmap, or ndjson.")],
+    model: SketchModelOption,
+    number: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Which drawing, if FILE has several.")
+    ] = None,
+    label: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Why this label. [default: the best]")
+    ] = None,
+    versus: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Why not this one. [default: the next]")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option("--out", "--draw", metavar="X.png", help="Draw the explanation.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show which parts of a drawing speak for a label, and what they matched."""
+    from relsage.sketch import SketchModel
+
+    check_output(out, ".png", [file, model])
+    drawing = _one_drawing(file, number)
+    explanation = SketchModel.load(model).explain(drawing.ink, label, versus=versus)
+    if as_json:
+        print_json(explanation)
+    else:
+        print_text(str(explanation))
+    if out:
+        from relsage.report.sketch_pictures import draw_explanation
+        from relsage.storage import atomic_write
+
+        with atomic_write(out) as picture:
+            picture.write(draw_explanation(drawing.ink, explanation))
+
+
+def _one_drawing(file: Path, number: int | None) -> "Drawing":
+    drawings = list(islice(read_drawings([file]), number or 2))
+    if number is None and len(drawings) > 1:
+        raise InputError(f"{file}: holds several drawings; choose one with --number")
+    if len(drawings) < (number or 1):
+        raise InputError(f"{file}: has no drawing {number or 1}, only {len(drawings)}")
+    return drawings[-1]
+
+
+app.command()(evaluate)
+app.command()(compare)

@@ -1,0 +1,159 @@
+"""`relsage sketch evaluate` and `compare`."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from relsage.cli.console import print_json, print_table, print_text, progress, say
+from relsage.cli.evaluate import check_output
+from relsage.cli.options import ConfigOption, JsonOption
+from relsage.errors import InputError
+
+if TYPE_CHECKING:
+    from relsage.evaluation.sketches.splits import Split
+    from relsage.ink import Drawing
+
+METHODS = "default,tu-berlin-paper,single-level,hog-svm,lenet,food-cnn,resnet-50,dinov2-probe"
+
+DataArgument = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="DATA...", help="Quick, Draw! files, or a folder with a subfolder for each label."
+    ),
+]
+TestOption = Annotated[
+    int | None,
+    typer.Option(min=1, metavar="N", help="Test on each label's last N. [default: a fifth]"),
+]
+FoldsOption = Annotated[
+    int | None, typer.Option(min=2, metavar="N", help="Test on each of N runs of them in turn.")
+]
+ReportOption = Annotated[
+    Path | None, typer.Option(metavar="X.html", help="Write the tables and plots as a page.")
+]
+
+
+def evaluate(
+    data: DataArgument,
+    model: Annotated[
+        Path | None,
+        typer.Option("--model", metavar="FILE", help="Test this model on all of DATA, unsplit."),
+    ] = None,
+    config: ConfigOption = None,
+    train: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Learn each label's first N. [default: the rest]"),
+    ] = None,
+    test: TestOption = None,
+    folds: FoldsOption = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="X.png", help="Draw the confusion matrix.")
+    ] = None,
+    report: ReportOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Split DATA as the papers do, train and test; or test a model."""
+    from relsage.config import read_config
+    from relsage.evaluation.sketches import scores, splits, trials
+    from relsage.sketch import SketchModel, SketchSettings
+
+    if model and any((config, train, test, folds)):
+        raise typer.BadParameter("--config, --train, --test and --folds have no use with --model")
+    check_output(plot, ".png", [*data, model])
+    check_output(report, ".html", [*data, model])
+    drawings = progress(read_drawings(data), "reading")
+    if model:
+        learner = SketchModel.load(model)
+        evaluation = scores.score(trials.answer(learner, splits.labeled(drawings)))
+        about = f"{model.name} on {_names(data)}"
+    else:
+        settings = read_config(config, "sketch", SketchSettings)
+        rounds = splits.divide(drawings, train=train, test=test, folds=folds)
+        evaluation = trials.run_trial("", lambda: SketchModel(settings), rounds).evaluation
+        about = f"{_describe(data, rounds)} and {len(rounds[0].train):,} to train"
+    if as_json:
+        print_json(evaluation)
+    if as_json and not (plot or report):
+        return
+    from relsage.report import sketch_scores
+
+    if not as_json:
+        print_text("\n".join([about, *sketch_scores.evaluation_notes(evaluation)]))
+        for table in sketch_scores.evaluation_tables(evaluation):
+            print_text("")
+            print_table(table.columns, table.rows, table.title)
+    if report:
+        sketch_scores.write_evaluation(report, evaluation, about)
+    if plot:
+        _write(plot, sketch_scores.confusion_matrix(evaluation))
+
+
+def compare(
+    data: DataArgument,
+    methods: Annotated[
+        str, typer.Option(metavar="A,B,...", help="Baselines, bundled configs or TOML files.")
+    ] = METHODS,
+    train: Annotated[
+        list[int] | None,
+        typer.Option(min=1, metavar="N", help="Learn each label's first N. Repeat for curves."),
+    ] = None,
+    test: TestOption = None,
+    folds: FoldsOption = None,
+    plot: Annotated[Path | None, typer.Option(metavar="X.png", help="Draw the accuracies.")] = None,
+    report: ReportOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Train this method and the baselines on the same splits; show their accuracy and cost."""
+    from relsage.evaluation.sketches import splits, trials
+    from relsage.report import sketch_scores
+
+    check_output(plot, ".png", [*data])
+    check_output(report, ".html", [*data])
+    names = filter(None, map(str.strip, methods.split(",")))
+    makers = {name: trials.method_named(name) for name in names}
+    if not makers:
+        raise typer.BadParameter("name a method", param_hint="--methods")
+    drawings = list(progress(read_drawings(data), "reading"))
+    sizes: list[int | None] = [*sorted(set(train))] if train else [None]
+    plans = [splits.divide(drawings, train=size, test=test, folds=folds) for size in sizes]
+    results = []
+    for name, make in makers.items():
+        for rounds in plans:
+            say(f"training {name} on {len(rounds[0].train):,} drawings")
+            results.append(trials.run_trial(name, make, rounds))
+            if as_json:
+                print_json(results[-1].as_record())
+    about, table = _describe(data, plans[0]), sketch_scores.comparison_table(results)
+    if not as_json:
+        print_table(table.columns, table.rows, about)
+    if report:
+        sketch_scores.write_comparison(report, results, about)
+    if plot:
+        _write(plot, sketch_scores.accuracy_plot(results))
+
+
+def read_drawings(
+    paths: Sequence[Path], skip: Callable[[InputError], None] | None = None
+) -> "Iterator[Drawing]":
+    from relsage.formats import stream_drawings
+
+    for path in paths:
+        yield from stream_drawings(path, skip=skip)
+
+
+def _names(data: Sequence[Path]) -> str:
+    return ", ".join(path.resolve().name for path in data[:3]) + " and more" * (len(data) > 3)
+
+
+def _describe(data: Sequence[Path], rounds: "Sequence[Split]") -> str:
+    folds = f"{len(rounds)} folds, the first with " if len(rounds) > 1 else ""
+    return f"{_names(data)}: {folds}{len(rounds[0].test):,} drawings to test"
+
+
+def _write(path: Path, picture: bytes) -> None:
+    from relsage.storage import atomic_write
+
+    with atomic_write(path) as file:
+        file.write(picture)

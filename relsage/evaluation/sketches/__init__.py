@@ -1,0 +1,1 @@
+"""Measuring sketch recognizers: splits, scores, and the methods to compare."""
