@@ -2,18 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, permutations
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from relsage.errors import InputError
+from relsage.relations import pairs as pairing
 from relsage.scene import Relation, Scene, word_key
 
 UNKNOWN_LABEL = 0
-UNRELATED = -1
-SCENES_A_BATCH = 128
+UNRELATED = pairing.UNRELATED - 1  # predicates count from 0 here
+PAIRS_A_BATCH = 20_000
 
 Probabilities = NDArray[np.float32]
 
@@ -48,16 +48,19 @@ class Baseline(ABC):
     def learn(self, scenes: Iterable[Scene], *, partial: bool = False) -> None:
         """Train from nothing. Unless `partial`, a pair that a scene leaves out is unrelated."""
         scenes = [scene for scene in scenes if scene.relations or scene.unrelated]
-        examples = [_examples(scene, partial) for scene in scenes]
-        words = [word for each in examples for word in each[1]]
-        self.predicates = sorted({word for word in words if word})
-        if not self.predicates:
+        pools: dict[str, int] = {}
+
+        def pool_of(predicate: str) -> int:
+            return pools.setdefault(word_key(predicate), len(pools) + 1)
+
+        examples = [pairing.examples(scene, pool_of, complete=not partial) for scene in scenes]
+        if not pools:
             raise InputError("the training data has no relation between two objects")
+        self.predicates = list(pools)
         labels = sorted({word_key(each.label) for scene in scenes for each in scene.objects})
         self.labels = {label: number for number, label in enumerate(labels, UNKNOWN_LABEL + 1)}
-        numbers = {word: number for number, word in enumerate(self.predicates)}
-        targets = np.array([numbers[word] if word else UNRELATED for word in words])
-        self._fit(scenes, self._gather(scenes, [each[0] for each in examples]), targets)
+        pairs = self._gather(scenes, [rows[:, :2] for rows in examples])
+        self._fit(scenes, pairs, np.concatenate(examples)[:, 2] - 1)
 
     def predict_many(
         self,
@@ -67,9 +70,9 @@ class Baseline(ABC):
         top: int | None = None,
         annotated_pairs: bool = False,
     ) -> Iterator[Scene]:
-        remaining = iter(scenes)
-        while batch := list(islice(remaining, SCENES_A_BATCH)):
-            pairs = self._gather(batch, [_questions(scene, annotated_pairs) for scene in batch])
+        asked = pairing.annotated_pairs if annotated_pairs else pairing.every_pair
+        for batch in pairing.batches(scenes, PAIRS_A_BATCH):
+            pairs = self._gather(batch, list(map(asked, batch)))
             scores, related = self._probabilities(batch, pairs)
             if not annotated_pairs:
                 scores = scores * (related * pairs.presence)[:, None]
@@ -80,16 +83,17 @@ class Baseline(ABC):
                 relations = self._rank(pairs.ends[rows], best[rows], scores[rows], top)
                 yield scene.replace(relations=relations, unrelated=[])
 
-    def _gather(self, scenes: Sequence[Scene], ends: list[list[tuple[int, int]]]) -> Pairs:
-        objects = [each for scene in scenes for each in scene.objects]
-        labels = [self.labels.get(word_key(each.label), UNKNOWN_LABEL) for each in objects]
-        boxes = np.array([each.box for each in objects], np.float32).reshape(-1, 4)
-        scores = np.array([1 if each.score is None else each.score for each in objects], np.float32)
-        scene = np.repeat(np.arange(len(scenes)), [len(each) for each in ends])
-        local = np.array([pair for each in ends for pair in each], np.int64).reshape(-1, 2)
-        rows = local + np.cumsum([0, *(len(each.objects) for each in scenes)])[scene, None]
-        presence = scores[rows].prod(axis=1)
-        return Pairs(scene, local, np.array(labels, np.int64)[rows], boxes[rows], presence)
+    def _gather(self, scenes: Sequence[Scene], places: list[NDArray[np.int64]]) -> Pairs:
+        found = pairing.gather(scenes, places)
+        things, ends = found.things, found.ends
+        numbers = np.array([self.labels.get(word, UNKNOWN_LABEL) for word in found.words], np.int64)
+        return Pairs(
+            found.scene_numbers,
+            found.places,
+            numbers[things.labels[ends]],
+            things.boxes[ends].astype(np.float32),
+            things.scores[ends].prod(axis=1).astype(np.float32),
+        )
 
     def _rank(
         self,
@@ -102,18 +106,3 @@ class Baseline(ABC):
         subjects, objects = ends[order // best.shape[1]].T.tolist()
         predicates = [self.predicates[number] for number in best.ravel()[order].tolist()]
         return list(map(Relation, subjects, predicates, objects, scores.ravel()[order].tolist()))
-
-
-def _examples(scene: Scene, partial: bool) -> tuple[list[tuple[int, int]], list[str | None]]:
-    """The pairs that a scene teaches, and the predicate of each: None for an unrelated one."""
-    rows = [each for each in scene.relations if each.subject != each.object]
-    related = [(each.subject, each.object) for each in rows]
-    others = scene.unrelated if partial or not scene.relations else _questions(scene, False)
-    unrelated = sorted(set(others) - set(related))
-    return related + unrelated, [*(word_key(r.predicate) for r in rows), *[None] * len(unrelated)]
-
-
-def _questions(scene: Scene, annotated_pairs: bool) -> list[tuple[int, int]]:
-    if annotated_pairs:
-        return list(dict.fromkeys((each.subject, each.object) for each in scene.relations))
-    return list(permutations(range(len(scene.objects)), 2))

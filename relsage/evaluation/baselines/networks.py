@@ -14,8 +14,6 @@ from relsage.evaluation.baselines.training import Examples, Recipe, outputs, tra
 from relsage.images import PhotoFolder, read_image
 from relsage.scene import Scene
 
-MLP_RECIPE = Recipe()
-CNN_RECIPE = Recipe(hidden=(256,))
 MASK_SIZE = 32
 THUMBNAIL_SIZE = 160
 
@@ -49,9 +47,9 @@ class _Network(nn.Module):
 
 
 class _Neural(Baseline):
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, recipe: Recipe | None = None) -> None:
         super().__init__()
-        self.recipe = recipe
+        self.recipe = recipe or Recipe()
         self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
     @abstractmethod
@@ -90,9 +88,6 @@ class _Neural(Baseline):
 class MLP(_Neural):
     """Sees the two labels and `box_ratios`."""
 
-    def __init__(self, recipe: Recipe = MLP_RECIPE) -> None:
-        super().__init__(recipe)
-
     def _encoder(self) -> tuple[nn.Module, int]:
         return nn.Identity(), box_ratios(torch.ones(1, 2, 4)).shape[1]
 
@@ -103,7 +98,7 @@ class MLP(_Neural):
 class CNN(_Neural):
     """Sees the two labels and the two boxes as masks; with `photos`, also the pixels under them."""
 
-    def __init__(self, recipe: Recipe = CNN_RECIPE, photos: PhotoFolder | None = None) -> None:
+    def __init__(self, recipe: Recipe | None = None, photos: PhotoFolder | None = None) -> None:
         super().__init__(recipe)
         self.photos = photos
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from itertools import count, islice
+from itertools import islice
 from typing import NamedTuple
 
 import msgspec
@@ -26,11 +26,11 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     embedding: int = 64
     hidden: tuple[int, ...] = (384, 256)
     dropout: float = 0.2
-    label_dropout: float = 0.05
-    learning_rate: float = 2e-3
-    weight_decay: float = 0.05
+    label_dropout: float = 0.15
+    learning_rate: float = 3e-3
+    weight_decay: float = 0.5
     batch: int = 256
-    negatives: float = 1.0
+    negatives: float = 0.5
     seed: int = 0
 
 
@@ -105,7 +105,7 @@ def _rounds(
 
 
 def _batches(related: Tensor, unrelated: Tensor, drawn: int, size: int) -> Iterator[Tensor]:
-    for _ in count():
+    while True:
         epoch = torch.cat([related, unrelated[torch.randperm(len(unrelated))[:drawn]]])
         yield from epoch[torch.randperm(len(epoch))].tensor_split(math.ceil(len(epoch) / size))
 
