@@ -81,7 +81,7 @@ class Ink:
         width = max(1, round(pen * zoom))
         side = size * zoom
         image = draw_lines(self.fitted(side, width + side / 32).strokes, (side, side), width)
-        return 255 - np.asarray(image.reduce(zoom))
+        return np.invert(np.asarray(image.reduce(zoom), np.uint8))
 
     def __eq__(self, other: object) -> bool:
         return (

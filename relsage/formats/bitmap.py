@@ -81,7 +81,7 @@ def _plain_paper(image: Image.Image) -> NDArray[np.uint8] | None:
     for area, least in ((codes, 0.75), (rim, 0.6), (codes, 0.35)):
         colors, counts = np.unique(area, return_counts=True)
         if counts.max() >= least * area.size:
-            return (colors[counts.argmax()] >> np.array([16, 8, 0])).astype(np.uint8)
+            return np.array(list(int(colors[counts.argmax()]).to_bytes(3)), np.uint8)
     return None
 
 
@@ -95,9 +95,7 @@ def _cropped(image: Image.Image, paper: NDArray[np.uint8]) -> tuple[Image.Image,
     left, top, right, bottom = box
     extent = max(right - left, bottom - top)
     is_small = extent < MAX_DOT * max(image.size)
-    if extent < 8 or (
-        is_small and np.count_nonzero(marks.crop(box).convert("L")) > 0.7 * extent**2
-    ):
+    if extent < 8 or (is_small and np.any(np.asarray(marks.crop(box)), 2).sum() > 0.7 * extent**2):
         raise InputError("the drawing is a single dot")
     margin = math.ceil(extent / 25)
     size = (right - left + 2 * margin, bottom - top + 2 * margin)

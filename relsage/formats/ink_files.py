@@ -29,6 +29,8 @@ class _QuickDrawRow(msgspec.Struct):
 def read_ink(path: str | Path) -> Ink:
     """The one drawing in an SVG file, a bitmap or a Quick, Draw! file of one line."""
     drawings = list(islice(_read_file(Path(path), None, None), 2))
+    if not drawings:
+        raise InputError(f"{path}: the file is empty")
     if len(drawings) > 1:
         raise InputError(f"{path}: holds several drawings; read them with stream_drawings")
     return drawings[0].ink

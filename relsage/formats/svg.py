@@ -63,14 +63,16 @@ def _paper_and_marks(document: Document, shapes: list[Shape]) -> tuple[Color, li
 
 
 def _box(shape: Shape) -> shapely.Polygon:
-    return shapely.envelope(shapely.multipoints(np.concatenate(shape.lines)))
+    return shapely.envelope(shapely.linestrings(np.concatenate(shape.lines)))
 
 
 def _is_background(shape: Shape, page: shapely.Polygon) -> bool:
+    """Whether it is a filled rectangle that covers the page."""
     if not shape.fill or len(shape.lines) > 1 or len(shape.lines[0]) < 4:
         return False
-    covered = shapely.Polygon(shape.lines[0]).buffer(0).intersection(page)
-    return bool(covered.area > 0.95 * page.area)
+    box, area = _box(shape), shapely.Polygon(shape.lines[0]).area
+    is_rectangle = abs(area - box.area) < 0.05 * box.area
+    return bool(is_rectangle and box.intersection(page).area > 0.95 * page.area)
 
 
 def _is_dot(shape: Shape, page_side: float) -> bool:
@@ -92,7 +94,8 @@ def _as_strokes(shapes: list[Shape]) -> Ink:
     ink = Ink.from_strokes([line for shape in shapes for line in shape.lines], layout="points")
     tolerance = ink.extent / 2000
     lines = [shapely.linestrings(stroke) for stroke in ink.strokes]
-    return Ink.from_strokes(map(shapely.get_coordinates, shapely.simplify(lines, tolerance)))
+    simpler = shapely.simplify(lines, tolerance, preserve_topology=False)
+    return Ink.from_strokes(map(shapely.get_coordinates, simpler))
 
 
 def _painted_and_traced(shapes: list[Shape], paper: Color) -> Ink:
@@ -124,7 +127,7 @@ def _paint(canvas: Image.Image, shape: Shape) -> int:
     place = (int(corner[0]), int(corner[1]))
     lines = [line - corner for line in shape.lines]
     length = sum(float(np.abs(np.diff(line, axis=0)).sum()) for line in lines)
-    work = width * height + int(length * (pen + 16)) + len(points) * pen * pen
+    work: int = width * height + int(length * (pen + 16)) + len(points) * pen * pen
     if work > MAX_COATS * CANVAS**2:
         return work
     if shape.picture:

@@ -12,7 +12,9 @@ from svgelements import Length, Matrix, Viewbox
 from relsage.errors import InputError, LimitError
 
 MAX_BYTES = 32 << 20
-MAX_ELEMENTS = 50_000  # counting each time that `use` repeats one
+# These two count an element again each time that `use` repeats it.
+MAX_ELEMENTS = 30_000
+MAX_CHARACTERS = 3_000_000  # of attributes and text, embedded images aside
 MAX_NESTING = 200
 MAX_RULES = 200  # that apply to one element
 
@@ -51,7 +53,7 @@ class Document:
             raise InputError(f"not an SVG file: it starts with <{self.root.tag[:40]}>")
         self.by_id = {element.get("id"): element for element in self.root.iter()}
         self._rules = _style_rules(self.root)
-        self._visited = 0
+        self._elements = self._characters = 0
         self._top = Placed(self.root, {}, Matrix(), (0.0, 0.0))
         sized = self._top._replace(style=self.style(self.root))
         box = _view_box(self.root) or (0.0, 0.0, sized.length("width"), sized.length("height"))
@@ -73,12 +75,20 @@ class Document:
         style = dict(element.attrib)
         for declarations in (*rules, _declarations(element.get("style", ""))):
             style |= declarations
+        self._count(1, sum(len(name + text) for name, text in style.items() if name != "href"))
         return {name: value.strip() for name, value in style.items() if value != "inherit"}
 
-    def _walk(self, element: Element, parent: Placed, depth: int) -> Iterator[Placed]:
-        self._visited += 1
-        if self._visited > MAX_ELEMENTS:
+    def _count(self, elements: int, characters: int) -> None:
+        self._elements += elements
+        self._characters += characters
+        if self._elements > MAX_ELEMENTS:
             raise LimitError(f"over {MAX_ELEMENTS:,} elements to draw, which is the limit")
+        if self._characters > MAX_CHARACTERS:
+            raise LimitError(f"over {MAX_CHARACTERS:,} characters of shapes, which is the limit")
+
+    def _walk(self, element: Element, parent: Placed, depth: int) -> Iterator[Placed]:
+        if element.tag == "text":
+            self._count(len(list(element.iter())), sum(map(len, element.itertext())))
         if depth > MAX_NESTING:
             raise LimitError(f"groups or `use` nest over {MAX_NESTING} deep, which is the limit")
         own = self._placed(element, parent)
@@ -172,8 +182,9 @@ def _parse(data: bytes) -> Element:
         started += 1
         if started > 4 * MAX_ELEMENTS:
             raise LimitError(f"over {4 * MAX_ELEMENTS:,} elements, which is the limit")
-        links = {"href": value for name, value in attributes.items() if name.endswith(":href")}
-        builder.start(tag.rpartition(":")[2], links | attributes)
+        for name in [name for name in attributes if name.endswith(":href")]:
+            attributes.setdefault("href", attributes.pop(name))
+        builder.start(tag.rpartition(":")[2], attributes)
 
     builder, parser = TreeBuilder(), expat.ParserCreate()
     parser.specified_attributes = parser.buffer_text = True

@@ -16,7 +16,7 @@ from relsage.formats.svg_document import Document, Placed, opacity
 from relsage.images import FORMATS
 from relsage.ink import MAX_COORDINATE, MAX_POINTS, Points
 
-MAX_PATH_CHARACTERS = 2_000_000
+MAX_RECLOSINGS = 50
 MAX_PICTURES = 200  # texts and embedded images
 MAX_PICTURE_PIXELS = 100_000_000
 MAX_TEXT = 200  # characters of one line that are drawn
@@ -41,18 +41,14 @@ class Shape(NamedTuple):
 def visible_shapes(document: Document) -> list[Shape]:
     """All that leaves a mark, bottom first."""
     shapes: list[Shape] = []
-    characters = points = pictures = pixels = 0
+    points = pictures = pixels = 0
     for placed in document.elements():
-        characters += sum(len(value) for name, value in placed.style.items() if name != "href")
-        if characters > 4 * MAX_PATH_CHARACTERS:
-            raise LimitError(f"over {4 * MAX_PATH_CHARACTERS:,} characters of shapes, the limit")
         for shape in _shapes(placed, document):
             points += sum(map(len, shape.lines))
             if shape.picture:
                 pictures += 1
                 pixels += shape.picture.width * shape.picture.height
-            if points > MAX_POINTS:
-                raise LimitError(f"over {MAX_POINTS:,} points, which is the limit")
+            _check_points(points)
             if pictures > MAX_PICTURES or pixels > MAX_PICTURE_PIXELS:
                 raise LimitError(f"over {MAX_PICTURES} texts and images, or too large ones")
             shapes.append(shape)
@@ -66,6 +62,11 @@ def color(text: str | None, alpha: float = 1.0) -> Color | None:
     parsed = svgelements.Color(text)
     alpha *= parsed.alpha
     return (parsed.red, parsed.green, parsed.blue, round(alpha)) if alpha > 10 else None
+
+
+def _check_points(count: int) -> None:
+    if count > MAX_POINTS:
+        raise LimitError(f"over {MAX_POINTS:,} points, which is the limit")
 
 
 def _shapes(placed: Placed, document: Document) -> Iterator[Shape]:
@@ -98,14 +99,10 @@ def _path(placed: Placed) -> Any:
     """An element's segments; none for an element that is no shape."""
     length, tag = placed.length, placed.element.tag
     data = placed.style.get("d" if tag == "path" else "points", "")
-    if len(data) > MAX_PATH_CHARACTERS:
-        raise LimitError(f"a path of over {MAX_PATH_CHARACTERS:,} characters, which is the limit")
     if tag == "path":
-        if stray := re.search(r"[^-+.,\s\deEMZLHVCSQTAmzlhvcsqta]", data.removeprefix("none")):
-            raise InputError(f"broken SVG: {stray[0]!r} in a path's data")
-        return svgelements.Path(data)
+        return _parsed(data.removeprefix("none"))
     if tag in ("polyline", "polygon") and data:
-        return svgelements.Path(f"M{data}{'Z' * (tag == 'polygon')}")
+        return _parsed(f"M{data}{'Z' * (tag == 'polygon')}")
     if tag == "line":
         return svgelements.SimpleLine(*map(length, ("x1", "y1", "x2", "y2"))).segments()
     rx, ry = length("rx", length("ry")), length("ry", length("rx"))
@@ -117,8 +114,19 @@ def _path(placed: Placed) -> Any:
     return ()
 
 
+def _parsed(data: str) -> Any:
+    # Left to itself, svgelements stops at a stray character in silence, and takes quadratic time
+    # over a subpath that is closed again and again.
+    if stray := re.search(r"[^-+.,\s\deEMZLHVCSQTAmzlhvcsqta]", data):
+        raise InputError(f"broken SVG: {stray[0]!r} in a path's data")
+    if len(re.findall(r"[Zz][\s,]*[^Mm\s,]", data)) > MAX_RECLOSINGS:
+        raise LimitError(f"a path goes on after Z without M over {MAX_RECLOSINGS} times, the limit")
+    return svgelements.Path(data)
+
+
 def _flattened(segments: Any) -> list[Points]:
     lines: list[list[Any]] = []
+    count = 0
     for segment in segments:
         if isinstance(segment, svgelements.Move) or not lines:
             lines.append([[tuple(segment.end)]])
@@ -128,6 +136,8 @@ def _flattened(segments: Any) -> list[Points]:
             lines[-1].append(segment.npoint(CURVE_STEPS))
         else:
             lines[-1].append([tuple(segment.end)])
+        count += len(lines[-1][-1])
+        _check_points(count)
     return [np.concatenate(parts, dtype=np.float64) for parts in lines if len(parts) > 1]
 
 

@@ -26,7 +26,7 @@ def accuracy(baseline, inks, labels):
 def make(monkeypatch):
     """The baselines, with small untrained networks in place of those that are downloaded."""
 
-    def backbone(_name):
+    def backbone(_name, *, pretrained):
         import timm
 
         return timm.create_model("test_resnet")

@@ -289,9 +289,10 @@ DOUBLING = "".join(f'<g id="a{n}">' + f'<use href="#a{n + 1}"/>' * 2 + "</g>" fo
         svg("<g>" * 5000 + "</g>" * 5000),
         svg('<g id="a"><use href="#a"/></g>'),
         svg(DOUBLING),
+        svg(f'<path d="M0 0{"h1z" * 30000}"/>'),
         svg(BOX.format("") * 5),
     ],
-    ids=["nested entities", "long entities", "groups", "use of itself", "doubling", "coats"],
+    ids=["nested entities", "long entities", "groups", "use of itself", "doubling", "Z", "coats"],
 )
 def test_svg_limits(read, monkeypatch, text):
     monkeypatch.setattr("relsage.formats.svg.MAX_COATS", 4)

@@ -14,8 +14,6 @@ from sklearn.svm import SVC
 from relsage.evaluation.sketch_baselines.base import Baseline, Scores, Targets, held_out
 from relsage.ink import Ink
 
-DINOV2 = "facebook/dinov2-small"
-
 Features = NDArray[np.float32]
 
 
@@ -48,17 +46,17 @@ class FeatureClassifier(Baseline):
 
 
 def hog_svm() -> FeatureClassifier:
-    return FeatureClassifier(_hog, lambda C: SVC(C=C, gamma=0.5), (10, 3, 30))
+    return FeatureClassifier(_hog, lambda C: SVC(C=C, gamma=1), (10, 3, 30))
 
 
-def _hog(inks: Sequence[Ink], size: int = 64, pen: float = 3, cell: int = 8) -> Features:
-    pictures = (ink.render(size, pen) for ink in inks)
-    return np.array([hog(picture, 9, (cell, cell), (2, 2)) for picture in pictures], np.float32)
+def _hog(inks: Sequence[Ink]) -> Features:
+    pictures = (ink.render(60, 3) for ink in inks)
+    return np.array([hog(picture, 9, (12, 12), (2, 2)) for picture in pictures], np.float32)
 
 
 def dinov2_probe() -> FeatureClassifier:
     from relsage.evaluation.sketch_baselines.networks import dinov2_features
 
     return FeatureClassifier(
-        dinov2_features(DINOV2), lambda C: LogisticRegression(C=C, max_iter=1000), (30, 10, 100, 3)
+        dinov2_features(), lambda C: LogisticRegression(C=C, max_iter=1000), (30, 10, 100, 3)
     )

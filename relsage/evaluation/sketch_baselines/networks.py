@@ -17,7 +17,8 @@ from relsage.ink import Ink
 
 BATCH = 32
 SETTLING = 0.25  # fast enough for batch normalization's averages to settle within 20 steps
-RESNET50 = "timm/resnet50.a1_in1k"
+DINOV2 = "facebook/dinov2-small@ed25f3a31f01632728cabb09d1542f84ab7b0056"
+RESNET50 = "timm/resnet50.a1_in1k@767268603ca0cb0bfe326fa87277f19c419566ef"
 
 Schedule = torch.optim.lr_scheduler.LRScheduler
 
@@ -104,7 +105,7 @@ def food_cnn() -> Network:
     return Network(build, schedule, size=32, pen=1, epochs=20, validates=True)
 
 
-def lenet(rate: float = 0.01) -> Network:
+def lenet() -> Network:
     """LeNet-5's layers, with ReLU and max pooling."""
 
     def build(labels: int) -> nn.Module:
@@ -115,31 +116,31 @@ def lenet(rate: float = 0.01) -> Network:
             nn.Linear(84, labels),
         )
 
-    return Network(build, _adamw(rate), size=32, pen=1.5, epochs=30, min_steps=1000, augments=True)
+    return Network(build, _adamw(0.01), size=32, pen=1.5, epochs=30, min_steps=1000, augments=True)
 
 
-def resnet50(rate: float = 0.003) -> Network:
+def resnet50() -> Network:
     """ImageNet's weights, all of them fine-tuned."""
     from relsage.detection.hub import load_backbone
 
     def build(labels: int) -> nn.Module:
-        net = load_backbone(RESNET50)
+        net = load_backbone(RESNET50, pretrained=True)
         net.reset_classifier(labels)
         return nn.Sequential(_AsPhoto(), net)
 
-    return Network(build, _adamw(rate), size=96, pen=2, epochs=3, min_steps=60, augments=True)
+    return Network(build, _adamw(0.003), size=96, pen=2, epochs=3, min_steps=60, augments=True)
 
 
-def dinov2_features(name: str, size: int = 224, pen: float = 3) -> Callable[[Sequence[Ink]], Any]:
-    """A function from drawings to a network's class token and the mean of its patch tokens."""
+def dinov2_features() -> Callable[[Sequence[Ink]], Any]:
+    """A function from drawings to DINOv2's class token and the mean of its patch tokens."""
     from transformers import AutoModel
 
     from relsage.detection.hub import load_network
 
     hardware = Hardware()
-    net = nn.Sequential(_AsPhoto(), load_network(AutoModel, name), _PoolTokens())
+    net = nn.Sequential(_AsPhoto(), load_network(AutoModel, DINOV2), _PoolTokens())
     hardware.speed_up(net.to(hardware.device))
-    return lambda inks: torch.cat(list(_outputs(net, _pictures(inks, size, pen), hardware))).numpy()
+    return lambda inks: torch.cat(list(_outputs(net, _pictures(inks, 224, 3), hardware))).numpy()
 
 
 class _Binarize(nn.Module):
@@ -176,7 +177,7 @@ def _pictures(inks: Sequence[Ink], size: int, pen: float) -> Tensor:
 
 
 def _outputs(net: nn.Module, pictures: Tensor, hardware: Hardware) -> Iterator[Tensor]:
-    for batch in pictures.split(BATCH):
+    for batch in torch.split(pictures, BATCH):
         with torch.no_grad():
             outputs = net(batch.to(hardware.device) / 255).cpu()
         yield outputs
