@@ -144,7 +144,7 @@ def _page(channels: Depth) -> Pixels:
 def _marks(depth: Depth, faintest: float, page: Pixels | bool = True) -> Pixels:
     """The pixels of lines, and of the borders of areas too wide to be lines."""
     pen = _pen(depth.mean(axis=0) * page)
-    widest = int(max(2.1 * pen, max(depth.shape) / 25)) | 1
+    widest = int(max(2.5 * pen, max(depth.shape) / 25)) | 1
     areas = ndimage.grey_opening(depth, (1, widest, widest))
     lines = _lines((depth - areas).max(axis=0) * page, pen, faintest)
     filled = (areas.max(axis=0) > max(2 * MIN_CONTRAST, faintest * depth.max())) & page

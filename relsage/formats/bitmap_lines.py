@@ -26,7 +26,7 @@ def trace_lines(marks: Pixels) -> list[Points]:
     pen = pen_width(marks)
     skeleton = np.pad(skeletonize(_cleaned(marks, pen)), 1)
     links, dots = _links(skeleton)
-    lines = _without_spurs(_merged(links), 0.8 * pen + 1)
+    lines = _without_spurs(_merged(links), 0.75 * pen + 2)
     if (len(lines) or len(dots)) and sum(map(len, lines)) + len(dots) <= 2 * pen:
         raise InputError("the drawing is a single dot")
     lines = _without_dust([*_tidied(lines, pen), *dots], pen)
