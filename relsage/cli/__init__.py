@@ -8,12 +8,14 @@ import typer
 
 from relsage.cli.compare import compare
 from relsage.cli.console import MessageHandler, say
+from relsage.cli.convert import convert
 from relsage.cli.detector import app as detector_app
 from relsage.cli.evaluate import evaluate
-from relsage.cli.convert import convert
-from relsage.cli.sketch import app as sketch_app
 from relsage.cli.explain import explain, inspect
 from relsage.cli.learn import edit, teach, train
+from relsage.cli.relate import relate
+from relsage.cli.sketch import app as sketch_app
+from relsage.cli.tag import tag
 from relsage.errors import RelsageError
 
 app = typer.Typer(
@@ -23,6 +25,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(tag)
+app.command()(relate)
 app.command()(train)
 app.command()(teach)
 app.command()(explain)

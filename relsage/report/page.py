@@ -24,6 +24,12 @@ def write_page(path: str | Path, template: str, **values: Any) -> None:
             file.write(piece.encode(errors="replace"))
 
 
+def is_page(path: str | Path) -> bool:
+    """Whether `write_page` wrote this file."""
+    with Path(path).open("rb") as file:
+        return b'<meta name="generator" content="relsage">' in file.read(1024)
+
+
 def data_url(content: bytes, media_type: str) -> str:
     return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from relsage.images import read_image
-from relsage.report.diagram import Diagram, diagram_of, font, mask_image
+from relsage.report.diagram import MASK_OPACITY, Diagram, diagram_of, font, mask_image
 from relsage.scene import Box, Relation, Scene
 from relsage.tagging.shortlist import shortlist
 
@@ -16,7 +16,6 @@ FONT_SIZE = 19
 FINE = 2
 """Pillow draws jagged lines, so a picture is drawn this many times too large and then reduced."""
 INK, PAPER, EDGE, BACKDROP = "#12161d", "#ffffff", "#00000077", "#39404d"
-MASK_OPACITY = 0.35
 
 
 def draw_scene(

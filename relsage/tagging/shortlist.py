@@ -6,9 +6,14 @@ FAINTEST = 0.05
 """A relation is left out if its score is under this share of the best one's."""
 
 
-def shortlist(scene: Scene, limit: int = 10) -> list[Relation]:
-    """The best relations, with no wording twice and no pair told again the other way round."""
-    ranked = sorted(scene.relations, key=certainty, reverse=True)
+def shortlist(scene: Scene, limit: int = 10, *, whole: bool = False) -> list[Relation]:
+    """The best relations, with no wording twice and no pair told again the other way round.
+
+    `whole` is for a scene that the user has already cut: only what is ruled out is then dropped.
+    """
+    ranked = sorted(filter(certainty, scene.relations), key=certainty, reverse=True)
+    if whole:
+        return ranked
     best = certainty(ranked[0]) if ranked else 0.0
     labels = [word_key(thing.label) for thing in scene.objects]
     chosen: dict[tuple[str, str, str], Relation] = {}

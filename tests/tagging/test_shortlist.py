@@ -13,6 +13,12 @@ def test_repeats_mirrors_and_faint_relations_are_left_out():
     scene = Scene(objects=OBJECTS, relations=[faint, second_predicate, mirror, same_words, best])
     assert shortlist(scene) == [best, second_predicate]
     assert shortlist(scene, 1) == [best]
+    assert shortlist(scene, 1, whole=True) == [best, same_words, mirror, second_predicate, faint]
+
+
+def test_a_pair_taught_as_unrelated_is_never_listed():
+    scene = Scene(objects=OBJECTS, relations=[Relation(0, "wear", 1, 0.0)])
+    assert shortlist(scene) == shortlist(scene, whole=True) == []
 
 
 def test_annotations_keep_their_order():

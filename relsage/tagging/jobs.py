@@ -1,0 +1,74 @@
+"""The two long jobs: tagging photos, and relating the objects of a dataset."""
+
+import secrets
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from relsage.errors import InputError
+from relsage.formats import encode_scene, stream_scenes
+from relsage.scene import Scene
+from relsage.tagging.job import Job, Outcome
+from relsage.tagging.relater import Relater
+
+if TYPE_CHECKING:
+    from relsage.detection import DetectionSettings
+    from relsage.tagging.photos import Photo
+    from relsage.tagging.tagger import Tagger
+
+
+def tag_job(
+    tagger: "Tagger", photos: Sequence["Photo"], settings: Mapping[str, Any], ray: str | None = None
+) -> "Job[Photo]":
+    """Tag here, or on the Ray cluster at the address `ray`. Either resumes the other's job."""
+    from relsage.tagging.cluster import tag_on_ray
+
+    return Job(
+        items=lambda: photos,
+        identify=lambda _, photo: ascii(tuple(photo)).encode(),
+        work=tagger.tag_batches if ray is None else partial(tag_on_ray, tagger, address=ray),
+        settings={**settings, **tagger.settings},
+    )
+
+
+def relate_job(
+    relater: Relater,
+    data: Path,
+    images: Path | None,
+    settings: Mapping[str, Any],
+    masks: "DetectionSettings | None" = None,
+) -> Job[Scene]:
+    """Relate the scenes of `data`. With `masks`, objects that lack one first get one."""
+    # A pipe cannot be read a second time, so a job on one never counts as an earlier job.
+    once = None if data.is_file() or data.is_dir() else secrets.token_hex()
+    return Job(
+        items=lambda: stream_scenes(data, images=images),
+        identify=lambda position, scene: b"%d %b" % (position, encode_scene(scene)),
+        work=(
+            partial(_with_masks, relater, images, masks)
+            if masks and images
+            else relater.relate_batches
+        ),
+        settings={**settings, **relater.settings, "masks": masks, "pipe": once},
+    )
+
+
+def _with_masks(
+    relater: Relater, images: Path, settings: "DetectionSettings", scenes: Iterable[Scene]
+) -> Iterator[Sequence[Outcome]]:
+    from relsage.detection.loading import load_masker, photo_of
+    from relsage.images import PhotoFolder, read_image
+
+    photos, masker = PhotoFolder(images), None
+    for scene in scenes:
+        if not all(thing.mask for thing in scene.objects):
+            try:
+                image = read_image(photo_of(scene, photos))
+            except InputError as error:
+                yield [error]
+                continue
+            masker = masker or load_masker(settings)
+            objects = masker.complete(masker.prepare(image), scene.objects)
+            scene = scene.replace(objects=objects, width=image.width, height=image.height)
+        yield relater.relate([scene])

@@ -1,0 +1,109 @@
+"""What `--find` looks for: a subject, a predicate and an object, any of which may be `*`."""
+
+import tempfile
+from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
+from itertools import combinations
+from typing import NamedTuple
+
+from relsage.errors import InputError
+from relsage.formats.jsonl import decode_scene, encode_scene
+from relsage.lexicon import senses, singular
+from relsage.relations.predicates import nearest_predicates
+from relsage.scene import Scene, word_key
+from relsage.tagging.shortlist import certainty
+
+ANY = "*"
+MAX_WORDS = 20
+
+
+class Query(NamedTuple):
+    subject: str
+    predicate: str
+    object: str
+
+    @classmethod
+    def parse(cls, text: str, labels: Collection[str], predicates: Collection[str]) -> "Query":
+        """Split at commas if there are any, and otherwise where known words suggest."""
+        if "," in text:
+            parts = [word_key(part) for part in text.split(",")]
+            splits = [cls(*parts)] if len(parts) == 3 and all(parts) else []
+        else:
+            words = [word_key(word) for word in text.split()]
+            cuts = combinations(range(1, len(words)), 2) if len(words) <= MAX_WORDS else ()
+            splits = [cls(*map(" ".join, (words[:i], words[i:j], words[j:]))) for i, j in cuts]
+        splits = [split for split in splits if all(p == ANY or ANY not in p for p in split)]
+        if not splits:
+            raise InputError(f"cannot find {text!r}: say SUBJECT PREDICATE OBJECT, * for any")
+        query = max(splits, key=lambda split: split._plausibility(labels, predicates))
+        if query.predicate != ANY and query.predicate not in predicates:
+            nearest = ", ".join(nearest_predicates(query.predicate, predicates))
+            raise InputError(
+                f"the model knows no predicate {query.predicate!r}; the nearest are: {nearest}"
+            )
+        return query
+
+    @property
+    def labels(self) -> list[str]:
+        return [label for label in (self.subject, self.object) if label != ANY]
+
+    def may_match(self, scene: Scene) -> bool:
+        """Whether the scene has objects of the labels asked for."""
+        return all(_objects_called(label, scene) for label in self.labels)
+
+    def select(self, scene: Scene, k: int | None, top: int | None) -> Scene:
+        """Keep the ranked relations that match, and only then cut to `k` a pair and `top`."""
+        subjects = _objects_called(self.subject, scene)
+        objects = _objects_called(self.object, scene)
+        counts: dict[tuple[int, int], int] = {}
+        kept = []
+        for relation in scene.relations:
+            subject, object_ = pair = relation.subject, relation.object
+            wanted = self.predicate == ANY or self.predicate == word_key(relation.predicate)
+            if wanted and subject in subjects and object_ in objects and relation.score:
+                counts[pair] = counts.get(pair, 0) + 1
+                if k is None or counts[pair] <= k:
+                    kept.append(relation)
+        return scene.replace(relations=kept[:top])
+
+    def _plausibility(
+        self, labels: Collection[str], predicates: Collection[str]
+    ) -> tuple[int, ...]:
+        ends = (self.subject, self.object)
+        learned = sum(end == ANY or singular(end) in labels or end in labels for end in ends)
+        nouns = sum(end == ANY or end in labels or bool(senses(end)) for end in ends)
+        known = self.predicate == ANY or self.predicate in predicates
+        # Two learned labels settle it: in `person leap over car`, `person leap` is no label.
+        return learned == 2, nouns + known, known, learned, len(self.predicate)
+
+
+def best_first(scenes: Iterable[Scene]) -> Iterator[Scene]:
+    """The scenes that have a relation, by the score of their first. They wait on disk."""
+    with tempfile.TemporaryFile() as spool:
+        places = []
+        for scene in scenes:
+            if scene.relations:
+                places.append((-certainty(scene.relations[0]), spool.tell()))
+                spool.write(encode_scene(scene))
+        for _, place in sorted(places):
+            spool.seek(place)
+            yield decode_scene(spool.readline())
+
+
+def alike(label: str, other: str) -> bool:
+    """Whether two labels are the same but for number or as synonyms: `Sofas` and `couch`."""
+    return _meaning(label) == _meaning(other)
+
+
+def _objects_called(wanted: str, scene: Scene) -> set[int]:
+    return {
+        index
+        for index, thing in enumerate(scene.objects)
+        if wanted == ANY or alike(wanted, thing.label)
+    }
+
+
+@lru_cache(maxsize=1 << 16)
+def _meaning(label: str) -> str:
+    found = senses(label)
+    return found[0].name if found else singular(label)

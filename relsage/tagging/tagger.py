@@ -1,0 +1,165 @@
+"""Photos in, scenes out. Decoding, detection and relating each run while the next stage works."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, TypeVar
+
+from relsage.compiled import core_count
+from relsage.detection import DetectionSettings, Detector, Prepared, load_detector
+from relsage.errors import InputError
+from relsage.images import ImageSource, list_photos
+from relsage.relations import RelationModel
+from relsage.scene import Scene, word_key
+from relsage.tagging.photos import Photo, file_version, name_of, read_photo
+from relsage.tagging.query import alike
+from relsage.tagging.relater import Relater
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Source = ImageSource | Photo
+
+MAX_DECODERS = 16
+
+
+class Tagger:
+    """Finds the objects in photos, and how they relate.
+
+    `detector` is a name as for `--detector`, settings, or a detector of your own. It is loaded on
+    first use, and asked for `labels`, or else for the model's. Further keywords are `predict`'s
+    (`k`, `top`, `min_score`, `balance`), and `find`.
+    """
+
+    def __init__(
+        self,
+        model: RelationModel | None = None,
+        *,
+        detector: str | DetectionSettings | Detector | None = None,
+        labels: Sequence[str] | None = None,
+        masks: bool = False,
+        **options: Any,
+    ) -> None:
+        if isinstance(labels, str):
+            raise InputError(f"labels is a list of words, not the one string {labels!r}")
+        self.relater = Relater(model, **options)
+        self.labels = labels
+        self.masks = masks or self.relater.model.has_shapes
+        if isinstance(detector, str):
+            detector = DetectionSettings(detector=detector)
+        self._choice = detector or DetectionSettings()
+        self._detector: Detector | None = None
+
+    def tag(self, photo: ImageSource) -> Scene:
+        """The scene in a photo: a path, a PIL image or an array."""
+        image = read_photo(photo)
+        (objects,) = self.detector.detect([self.detector.prepare(image)])
+        scene = Scene(image=name_of(photo), width=image.width, height=image.height, objects=objects)
+        return self.relater.relate([scene])[0]
+
+    def tag_many(
+        self,
+        photos: Iterable[ImageSource] | str | Path,
+        *,
+        skip: Callable[[InputError], None] | None = None,
+    ) -> Iterator[Scene]:
+        """Stream the scenes of photos and folders, in order.
+
+        A photo that cannot be read raises InputError, unless `skip` is there to take the error.
+        """
+        for outcome in chain.from_iterable(self.tag_batches(_with_folders_listed(photos))):
+            if isinstance(outcome, Scene):
+                yield outcome
+            elif skip is None:
+                raise outcome
+            else:
+                skip(outcome)
+
+    def tag_batches(self, photos: Iterable[Source]) -> Iterator[list[Scene | InputError]]:
+        """For each photo, in order, its scene or why it could not be read."""
+        photos = iter(photos)
+        # Loading a detector takes seconds, so it waits for a photo that needs it.
+        for first in photos:
+            try:
+                read_photo(first)
+                break
+            except InputError as error:
+                yield [error]
+        else:
+            return
+        size, threads = self.detector.batch_size, min(core_count(), MAX_DECODERS)
+        prepared = _ahead(self._prepare, chain([first], photos), threads, depth=size + threads)
+        batches = iter(lambda: list(islice(prepared, size)), [])
+        for found in _ahead(self._detect, batches, threads=1, depth=2):
+            related = iter(self.relater.relate([one for one in found if isinstance(one, Scene)]))
+            yield [next(related) if isinstance(one, Scene) else one for one in found]
+
+    @property
+    def detector(self) -> Detector:
+        if isinstance(self._choice, Detector):
+            return self._choice
+        if self._detector is None:
+            self._detector = load_detector(
+                self._choice, self._labels_wanted(), masks=self.masks, only=bool(self.labels)
+            )
+        return self._detector
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What decides the results, besides the model. A checkpoint may be trained further."""
+        detector: Any = type(self._choice).__qualname__
+        if isinstance(self._choice, DetectionSettings):
+            detector = [self._choice, file_version(self._choice.detector)]
+        own = {"detector": detector, "labels": self.labels, "masks": self.masks}
+        return self.relater.settings | own
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy sent to another process loads its own detector, on its own device."""
+        return vars(self) | {"_detector": None}
+
+    def _labels_wanted(self) -> list[str] | dict[str, int]:
+        """The user's labels, or the model's with how common each is; and those of the query."""
+        sought = self.relater.query.labels if self.relater.query else []
+        if self.labels:
+            return list(dict.fromkeys([*map(word_key, self.labels), *sought]))
+        counts = dict(self.relater.model.label_counts)
+        return counts | {word: 0 for word in sought if not any(alike(word, x) for x in counts)}
+
+    def _prepare(self, photo: Source) -> tuple[Scene, Prepared] | InputError:
+        try:
+            image = read_photo(photo)
+        except InputError as error:
+            return error
+        scene = Scene(image=name_of(photo), width=image.width, height=image.height)
+        return scene, self.detector.prepare(image)
+
+    def _detect(self, batch: list[tuple[Scene, Prepared] | InputError]) -> list[Scene | InputError]:
+        inputs = [one[1] for one in batch if isinstance(one, tuple)]
+        found = iter(self.detector.detect(inputs) if inputs else ())
+        return [
+            one[0].replace(objects=next(found)) if isinstance(one, tuple) else one for one in batch
+        ]
+
+
+def _with_folders_listed(photos: Iterable[ImageSource] | str | Path) -> Iterator[ImageSource]:
+    for photo in [photos] if isinstance(photos, str | Path) else photos:
+        yield from list_photos([Path(photo)]) if isinstance(photo, str | os.PathLike) else [photo]
+
+
+def _ahead(
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int, depth: int
+) -> Iterator[Result]:
+    """As `map`, with up to `depth` items being worked on by threads."""
+    pool = ThreadPoolExecutor(threads, thread_name_prefix="relsage-tag")
+    running: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            running.append(pool.submit(work, item))
+            if len(running) >= depth:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
