@@ -8,7 +8,7 @@ import shutil
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, TypeVar
 
@@ -71,13 +71,11 @@ def save_archive(
     path: str | Path, kind: str, content: Any, arrays: Arrays, *, origin: Origin | None, force: bool
 ) -> Origin:
     """Write a model whole or not at all. `content` is anything that msgspec encodes as JSON."""
-    from filelock import FileLock  # slow to import, and only writers need it
-
     packed = _pack({"kind": kind, "version": FORMAT_VERSION, "content": content}, arrays)
     target = Path(path).resolve()
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(target.with_name(f".{target.name[:100]}.lock")):
+        with _locked(target):
             check_replaceable(path, origin, force=force)
             with atomic_write(path) as file:
                 file.write(packed)
@@ -136,6 +134,20 @@ _DAMAGE = (
     TypeError,
     ValueError,
 )
+
+
+@contextmanager
+def _locked(target: Path) -> Iterator[None]:
+    from filelock import FileLock  # slow to import, and only writers need it
+
+    lock = target.with_name(f".{target.name[:100]}.lock")
+    with FileLock(lock):
+        try:
+            yield
+        finally:
+            # Safe while held: filelock tries again if the file that it got has been removed.
+            with suppress(OSError):
+                lock.unlink()
 
 
 def _check_manifest(path: str | Path, manifest: Any, kind: str) -> None:

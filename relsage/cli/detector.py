@@ -67,10 +67,12 @@ def train(
     formats.check_not_input(
         out, [*data, *filter(Path.is_file, starts), *filter(None, [validation])]
     )
-    scenes = chain.from_iterable(formats.stream_scenes(path, images=images) for path in data)
+    scenes = chain.from_iterable(
+        formats.stream_scenes(path, images=images, split="train") for path in data
+    )
     examples = gather_examples(scenes, images)
     held_out = validation and gather_examples(
-        formats.read_scenes(validation, images=images), images
+        formats.read_scenes(validation, images=images, split="test"), images
     )
 
     from relsage.detection.training import Trainer

@@ -13,6 +13,9 @@ ModelOption = Annotated[
     Path | None,
     typer.Option("--model", metavar="FILE", help="A relation model. [default: the bundled one]"),
 ]
+ModelArgument = Annotated[
+    Path | None, typer.Argument(metavar="[MODEL]", help="The same as --model.", show_default=False)
+]
 SenseOption = Annotated[
     list[str] | None,
     typer.Option(
@@ -52,6 +55,12 @@ def load_model(path: Path | None, senses: Sequence[str] | None = None) -> "Relat
     if choices:
         model.choose_senses(choices)
     return model
+
+
+def one_model(argument: Path | None, option: Path | None) -> Path | None:
+    if argument and option:
+        raise typer.BadParameter("name the model once", param_hint="--model")
+    return argument or option
 
 
 def parse_senses(senses: Sequence[str] | None) -> dict[str, str]:

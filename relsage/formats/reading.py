@@ -39,7 +39,8 @@ def read_scenes(
     """All the scenes in a file of any supported format, or in a dataset's folder.
 
     `images` is the folder of the photos, from which sizes are filled in or checked.
-    `split` takes the "train" or "test" part of a PSG file, the one format that holds both.
+    `split` takes the "train" or "test" part of a PSG file, the one format that holds both;
+    other formats ignore it.
     """
     return list(stream_scenes(path, images=images, split=split))
 
@@ -90,7 +91,7 @@ def _annotations_in(folder: Path) -> Path:
 
 
 def _read(path: Path, images: str | Path | None, split: str | None) -> Iterator[Scene]:
-    if split is None and (path.is_dir() or _is_yolo(path)):
+    if path.is_dir() or _is_yolo(path):
         return yolo.read(path, images)
     if images is None:
         return _read_file(path, None, split)
@@ -117,8 +118,6 @@ def _read_file(path: Path, photos: "PhotoFolder | None", split: str | None) -> I
     if not first:
         raise InputError("the file is empty")
     lines = chain([(number, first)], rest)
-    if split is not None:
-        return psg.read(_whole_text(path, lines), split)
     if not re.match(r"\s*[{[]", first):
         return _read_table(path, lines, photos)
     if _starts_scene_lines(path, first):
@@ -126,7 +125,7 @@ def _read_file(path: Path, photos: "PhotoFolder | None", split: str | None) -> I
     text = _whole_text(path, lines)
     if re.match(r"\s*\[", first):
         return _read_array(path, decode(text, list[msgspec.Raw]), photos)
-    return _read_object(path, text)
+    return _read_object(path, text, split)
 
 
 def _whole_text(path: Path, lines: Lines) -> Json:
@@ -157,13 +156,13 @@ def _kind_of(document: Fields) -> str:
     return "vrd" if all(bytes(rows)[:1] == b"[" for rows in document.values()) else "scene"
 
 
-def _read_object(path: Path, text: Json) -> Iterator[Scene]:
+def _read_object(path: Path, text: Json, split: str | None) -> Iterator[Scene]:
     document = decode(text, Fields)
     match _kind_of(document):
         case "coco":
             return coco.read(path, document)
         case "psg":
-            return psg.read(text)
+            return psg.read(text, split)
         case "vrd":
             return vrd.read(path, document) if document else iter(())
         case "scene":

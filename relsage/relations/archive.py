@@ -1,12 +1,13 @@
 """A relation model's state, to and from the content and arrays of its archive."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from relsage.relations.juries import SHARPNESS
 from relsage.relations.likeness import Profiles
 from relsage.relations.memory import Edit, Group, Memory, Sample, Sources, Triples
 from relsage.relations.settings import RelationSettings
@@ -22,6 +23,7 @@ class State(NamedTuple):
     weights: Weights
     profiles: Profiles
     senses: dict[str, str]
+    sharpness: float = SHARPNESS  # of the second step
 
 
 class _Content(msgspec.Struct):
@@ -30,20 +32,23 @@ class _Content(msgspec.Struct):
     senses: dict[str, str]
     images: list[str]
     edits: list[Edit]
+    shapes: Any
+    sharpness: Annotated[float, msgspec.Meta(ge=0, le=500)]
 
 
 def flatten(state: State) -> tuple[Any, Arrays]:
     memory = state.memory
-    content = _Content(
-        memory.settings, memory.symbols.stored(), state.senses, memory.images.words, memory.edits
-    )
+    shapes, full = memory.shapes.flatten() if memory.shapes else (None, {})
+    words = memory.symbols.stored(), state.senses, memory.images.words
+    content = _Content(memory.settings, *words, memory.edits, shapes, state.sharpness)
     tables = memory.sources, memory.sample, memory.triples, state.weights, state.profiles
     arrays = {
         f"{type(table).__name__.lower()}/{field}": _narrowed(array)
         for table in tables
         for field, array in table._asdict().items()
     }
-    return content, arrays | {"label_counts": memory.label_counts} | memory.pools.to_arrays("rough")
+    rough = memory.pools.to_arrays("rough")
+    return content, {**arrays, "label_counts": memory.label_counts, **rough, **full}
 
 
 def restore(stored: Any, arrays: Arrays) -> State:
@@ -56,9 +61,10 @@ def restore(stored: Any, arrays: Arrays) -> State:
     memory.triples = Triples(*_read(arrays, Triples))
     memory.label_counts = arrays["label_counts"].astype(np.int64)
     memory.images, memory.edits = Numbering(content.images, "images"), content.edits
-    state = State(
-        memory, Weights(*_read(arrays, Weights)), Profiles(*_read(arrays, Profiles)), content.senses
-    )
+    if content.shapes is not None:
+        memory.get_shapes().restore(content.shapes, arrays)
+    fitted = Weights(*_read(arrays, Weights)), Profiles(*_read(arrays, Profiles))
+    state = State(memory, *fitted, content.senses, content.sharpness)
     if not all(_checks(state)):
         raise ValueError("its parts do not fit together")
     return state
@@ -81,7 +87,7 @@ def _within(numbers: NDArray[Any], end: int) -> bool:
 
 def _checks(state: State) -> Iterator[object]:
     """Compiled code follows these indices without looking."""
-    memory, weights, profiles, _ = state
+    memory, weights, profiles, *_ = state
     symbols, items = memory.symbols, memory.pools.items
     labels, facts = len(symbols.labels), len(symbols.facts)
     for group in memory.groups, Group.of(memory.triples.groups):
@@ -98,6 +104,7 @@ def _checks(state: State) -> Iterator[object]:
     yield memory.sample.cases.shape[1:] == items.visible.shape[1:]
     yield memory.sample.cases.dtype == np.uint64
     yield all(0 <= edit.fact < facts and 0 <= edit.probability <= 1 for edit in memory.edits)
+    yield not memory.shapes or (memory.shapes.owners < len(symbols.pools)).all()
     yield memory.label_counts.shape == (labels,)
     yield profiles.shares.shape[1:] == profiles.parts.shape and _within(profiles.parts, 4)
     yield len(profiles.shares) > np.flatnonzero(memory.label_counts).max(initial=-1) + 1

@@ -7,6 +7,7 @@ import numpy as np
 from relsage.errors import InputError
 from relsage.relations.archive import State
 from relsage.relations.memory import Edit, Memory
+from relsage.relations.predicates import nearest_predicates
 from relsage.scene import check_predicate, word_key
 
 
@@ -14,7 +15,7 @@ def pool_named(memory: Memory, predicate: str) -> int:
     pools = memory.symbols.pools
     if word_key(predicate) in pools.numbers:
         return pools.numbers[word_key(predicate)]
-    near = get_close_matches(word_key(predicate), pools.words[1:], cutoff=0.4)
+    near = nearest_predicates(word_key(predicate), pools.words[1:])
     hint = f"; the nearest are {', '.join(map(repr, near))}" if near else ""
     raise InputError(f"the model has no predicate {predicate!r}{hint}")
 

@@ -9,7 +9,14 @@ from relsage.analogy.aligned import unpack
 from relsage.errors import InputError
 from relsage.qualitative.pair_facts import ROLES, PairFact, category_fact
 from relsage.relations.editing import pool_named
-from relsage.relations.explanation import Answer, Evidence, Explanation, FactMatch, Reason
+from relsage.relations.explanation import (
+    Answer,
+    Evidence,
+    Explanation,
+    FactMatch,
+    Reason,
+    ShapeEvidence,
+)
 from relsage.relations.inspection import Item, describe_item, wording
 from relsage.relations.judge import CORRECTION, Judge
 from relsage.relations.pairs import UNRELATED, gather
@@ -47,6 +54,8 @@ def explain(
         related_votes=float(hearing.votes[1:].sum()),
         steepness=judge.steepness,
         offset=judge.offset,
+        shapes=hearing.shapes(),
+        sharpness=judge.second_step.sharpness if judge.second_step else 0.0,
         corrections=hearing.corrections,
         notes=hearing.notes(answer),
     )
@@ -79,10 +88,8 @@ class _Hearing:
         self._heard = judge.jury.hear(question.cases, question.words, question.word_pairs)
         self._pools = judge.item_pools[self._heard.items]
         self.votes = np.bincount(self._pools, self._heard.votes, len(self._memory.symbols.pools))
-        verdict = judge.weigh(self.votes[None].astype(np.float64), balance=request.balance)
-        self.verdict = judge.correct(verdict, question.cases, question.labels)
-        key = self._memory.case_keys(question.cases, question.labels)[0]
-        self._taught = judge.corrections.get(key, [])
+        self.verdict = judge.decide(pairs, question, self.votes[None], balance=request.balance)
+        self._taught = self.verdict.taught.get(0, [])
         self.corrections = [describe_item(self._memory, item) for item in self._taught]
         self.factors: dict[str, float] = {}
         if not request.annotated_pairs:
@@ -112,6 +119,14 @@ class _Hearing:
             len(rest),
             score * float(parts[rest].sum()),
         )
+
+    def shapes(self) -> list[ShapeEvidence]:
+        if self.verdict.full is None:
+            return []
+        from relsage.relations.shape_evidence import shape_evidence
+
+        cases, finalists = self.verdict.full
+        return shape_evidence(self._memory, self._memory.get_shapes(), finalists, cases[0])
 
     def notes(self, answer: Answer) -> list[str]:
         known = self._memory.symbols.labels.numbers

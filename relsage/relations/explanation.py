@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from relsage.relations.inspection import Item
+from relsage.relations.inspection import Item, Source
 
 _REASONS_SHOWN = 3
 
@@ -44,6 +44,20 @@ class Evidence(msgspec.Struct, frozen=True):
     facts: list[FactMatch]
 
 
+class ShapeEvidence(msgspec.Struct, frozen=True):
+    """A passed predicate's best full item. `similarity` is SME's, of the two cases given."""
+
+    predicate: str
+    item: int
+    examples: int
+    sources: list[Source]
+    similarity: float
+    matched: list[str]
+    unmatched: list[str]
+    item_case: str
+    pair_case: str
+
+
 class Answer(msgspec.Struct, frozen=True):
     """One pool's claim on the pair. The shares, with `other_share`, add up to `score`."""
 
@@ -75,6 +89,8 @@ class Explanation(msgspec.Struct, frozen=True):
     related_votes: float
     steepness: float
     offset: float
+    shapes: list[ShapeEvidence]
+    sharpness: float  # a predicate's claim in the second step is times exp(this × similarity)
     corrections: list[Item]  # what was taught of this very case
     notes: list[str]
 
@@ -103,6 +119,15 @@ class Explanation(msgspec.Struct, frozen=True):
             verdict = "Why not" if rival.score <= self.score else "Ahead of it is"
             yield f"{verdict} {rival.predicate} ({rival.score:.3f}):"
             yield from _answer_lines(rival, 1)
+        if self.shapes:
+            yield ""
+            yield "By their shapes:"
+        for shape in self.shapes:
+            examples = f"{shape.examples:,} example{'s' * (shape.examples > 1)}"
+            yield f"  {shape.similarity:.2f} like full item {shape.item} of {shape.predicate} ({examples})"
+            if shape is self.shapes[0]:
+                yield from (f"      matched: {words}" for words in shape.matched[:_REASONS_SHOWN])
+            yield from (f"      only here: {words}" for words in shape.unmatched[:_REASONS_SHOWN])
         if "related" in self.factors and self.unrelated.evidence:
             yield ""
             yield f"Against any relation ({self.unrelated.score:.3f}):"

@@ -44,7 +44,7 @@ STEPS = {
     "calibration": (0.02, 10.0),
 }
 DAMPING = 2.4
-SHARE = np.array([1.0])
+
 _FLOOR = 1e-4  # an answer less likely than this is given up on
 _NEGLIGIBLE = 2e-4
 
@@ -138,9 +138,7 @@ def _gradient(
         if part.stop > part.start:
             ballots = blank_ballots(voters, scores)
             state = voters, scores, retrieved, probes
-            _accumulate(
-                state, truth, weights.calibration, ballots, found, part.start, part.stop, SHARE[0]
-            )
+            _accumulate(state, truth, weights.calibration, ballots, found, part.start, part.stop)
         return found
 
     # Lots sort the slower, complete scenes first, so halves would be uneven.
@@ -183,7 +181,6 @@ def _accumulate(
     gradient: _Gradient,
     first: int,
     end: int,
-    share: float,
 ) -> None:
     voters, scores, retrieved, probes = state
     votes, blame = np.zeros(len(scores.facts)), np.zeros(len(scores.facts))
@@ -191,7 +188,7 @@ def _accumulate(
     for probe in range(first, end):
         complete = truth.complete[probe]
         count = cast(voters, scores, retrieved, probes, probe, complete, ballots, votes)
-        _blame_pools(votes, truth.pools[probe], calibration, blame, gradient.calibration, share)
+        _blame_pools(votes, truth.pools[probe], calibration, blame, gradient.calibration)
         gradient.probes[probe, 2] = blame[UNRELATED] * votes[UNRELATED]
         for ballot in range(count):
             item = ballots.items[ballot]
@@ -219,7 +216,6 @@ def _blame_pools(
     calibration: Floats,
     blame: Votes,
     calibration_slope: Floats,
-    share: float,
 ) -> None:
     """The slope of the loss in each pool's votes."""
     related = 0.0
@@ -238,7 +234,7 @@ def _blame_pools(
         calibration_slope[0] += error * steepness * odds
         calibration_slope[1] += error
         blame[UNRELATED] = -error * steepness / votes[UNRELATED]
-        common += share * error * steepness / related
+
     for pool in range(UNRELATED + 1, len(votes)):
         blame[pool] += common
 

@@ -36,6 +36,12 @@ class Item(msgspec.Struct, frozen=True):
         return f"item {self.id}, {subject} {self.predicate} {object_}: {kind}"
 
     @property
+    def brief(self) -> str:
+        return (
+            f"{' / '.join(self.labels) if self.labels else f'item {self.id}'} ({self.examples:,})"
+        )
+
+    @property
     def images(self) -> list[str]:
         return list(dict.fromkeys(source.image for source in self.sources if source.image))
 

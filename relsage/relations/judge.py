@@ -1,19 +1,23 @@
 """From votes to probabilities: which predicate, and whether the pair is related at all."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from relsage.analogy.aligned import Bits, Indices
 from relsage.errors import ModelError
+from relsage.relations.archive import State
 from relsage.relations.juries import Best, Vote
 from relsage.relations.kin import Kin
-from relsage.relations.likeness import Likeness, Profiles
-from relsage.relations.memory import Memory
+from relsage.relations.likeness import Likeness
+
 from relsage.relations.pairs import UNRELATED, Pairs
 from relsage.relations.voting import Votes
-from relsage.relations.weights import Weights
+
+if TYPE_CHECKING:
+    from relsage.analogy import CaseBatch
+    from relsage.relations.second_step import Finalists, SecondStep
 
 CORRECTION = 0.99
 """The share that a correction takes on its own case. The vote ranks the other predicates."""
@@ -32,6 +36,8 @@ class Question(NamedTuple):
 class Verdict(NamedTuple):
     steps: dict[str, Votes]  # P(predicate | related), [pair, pool], after each step
     related: Votes
+    taught: dict[int, list[int]]  # for the pairs that were corrected, the items that say so
+    full: "tuple[CaseBatch, Finalists] | None" = None  # for the pairs with masks
 
     @property
     def predicates(self) -> Votes:
@@ -41,7 +47,8 @@ class Verdict(NamedTuple):
 class Judge:
     """Good until the model changes."""
 
-    def __init__(self, memory: Memory, weights: Weights, profiles: Profiles, kin: Kin) -> None:
+    def __init__(self, state: State, kin: Kin) -> None:
+        memory, weights, profiles, *_ = state
         symbols, groups, settings = memory.symbols, memory.groups, memory.settings
         if (groups.pool == UNRELATED).all():
             raise ModelError("the model has learned no relations yet")
@@ -51,9 +58,14 @@ class Judge:
         self.jury = (
             Best(memory) if settings.judge == "best" else Vote(memory, weights, kin, likeness)
         )
+        self.second_step: SecondStep | None = None
+        if memory.shapes and len(memory.shapes.pools):
+            from relsage.relations import second_step
+
+            self.second_step = second_step.SecondStep(memory, memory.shapes, state.sharpness)
         self.steepness = float(np.exp(weights.calibration[0]))
         self.offset = float(weights.calibration[1])
-        self.corrections = memory.corrections()
+        self._corrections = memory.corrections()
         self.item_pools = groups.pool
         support = memory.pools.items.sizes * np.where(groups.taught, settings.taught_weight, 1)
         examples = np.bincount(
@@ -72,13 +84,21 @@ class Judge:
         poll = self.jury.poll(question.cases, question.words, question.word_pairs)
 
         def decide(part: slice) -> Verdict:
-            verdict = self.weigh(poll(part), balance=balance)
-            return self.correct(verdict, question.cases[part], question.labels[part])
+            some = question._replace(cases=question.cases[part], labels=question.labels[part])
+            return self.decide(pairs.take(part), some, poll(part), balance=balance)
 
         return decide
 
-    def weigh(self, votes: Votes, *, balance: bool) -> Verdict:
-        against = votes[:, UNRELATED].copy()
+    def decide(self, pairs: Pairs, question: Question, votes: Votes, *, balance: bool) -> Verdict:
+        verdict = self._weigh(votes, balance)
+        if self.second_step and len(masked := pairs.masked()):
+            verdict = self._look_closer(self.second_step, verdict, pairs, masked)
+        if self._corrections:
+            self._correct(verdict, pairs, question)
+        return verdict
+
+    def _weigh(self, votes: Votes, balance: bool) -> Verdict:
+        against, votes = votes[:, UNRELATED], votes.copy()
         votes[:, UNRELATED] = 0
         total = votes.sum(axis=1)
         odds_against = (against / total) ** self.steepness * np.exp(-self.offset)
@@ -86,26 +106,46 @@ class Judge:
         if balance:
             favored = votes * self._rarity
             steps["balance"] = favored / favored.sum(axis=1, keepdims=True)
-        return Verdict(steps, 1 / (1 + odds_against))
+        return Verdict(steps, 1 / (1 + odds_against), {})
 
-    def correct(self, verdict: Verdict, cases: Bits, labels: Indices) -> Verdict:
+    def _look_closer(
+        self, step: "SecondStep", verdict: Verdict, pairs: Pairs, masked: Indices
+    ) -> Verdict:
+        from relsage.relations.full_cases import full_cases
+
+        categories = list(map(self._nearest_known, pairs.words))
+        cases = full_cases(pairs.take(masked), categories, further=step.shapes.further)
+        chances = verdict.predicates.copy()
+        finalists = step.finalists(chances[masked], cases)
+        chances[masked] = step.share_out(chances[masked], finalists, step.sharpness)
+        return verdict._replace(steps=verdict.steps | {"shapes": chances}, full=(cases, finalists))
+
+    def _correct(self, verdict: Verdict, pairs: Pairs, question: Question) -> None:
         """Let what was taught of these very cases outrank the vote."""
-        keys = self.memory.case_keys(cases, labels) if self.corrections else []
-        for pair, key in enumerate(keys):
-            if key in self.corrections:
-                pools = self.item_pools[self.corrections[key]]
-                pools = pools[pools != UNRELATED]
-                verdict.related[pair] = len(pools) > 0
-                if "correction" not in verdict.steps:
-                    verdict.steps["correction"] = verdict.predicates.copy()
-                if len(pools):
-                    verdict.predicates[pair] *= 1 - CORRECTION
-                    verdict.predicates[pair, pools] += CORRECTION / len(pools)
-        return verdict
+        for pair, key in enumerate(self.memory.case_keys(question.cases, question.labels)):
+            items = self._corrections.get(key, [])
+            if items and self.second_step:
+                from relsage.relations.full_cases import signature
+
+                items = [i for i in items if self.memory.same_shape(i, signature(pairs, pair))]
+            if items:
+                verdict.taught[pair] = items
+        if verdict.taught:
+            verdict.steps["correction"] = verdict.predicates.copy()
+        for pair, items in verdict.taught.items():
+            pools = [pool for pool in self.item_pools[items] if pool != UNRELATED]
+            verdict.related[pair] = bool(pools)
+            if pools:
+                verdict.predicates[pair] *= 1 - CORRECTION
+                np.add.at(verdict.predicates[pair], pools, CORRECTION / len(pools))
+
+    def _nearest_known(self, word: str) -> str:
+        labels = self.memory.symbols.labels
+        lenders = [] if word in labels.numbers else self.kin.loan(word).lenders
+        return labels.words[lenders[0]] if len(lenders) else word
 
     def _number(self, word: str) -> int:
         symbols = self.memory.symbols
-        if word in symbols.labels.numbers:
-            return symbols.labels.numbers[word]
-        lenders = self.kin.loan(word).lenders
-        return int(lenders[0]) if symbols.exact_labels and len(lenders) else -1
+        return symbols.labels.numbers.get(
+            self._nearest_known(word) if symbols.exact_labels else word, -1
+        )

@@ -1,9 +1,9 @@
 """What a model has seen: the rough pools, and raw records beside them. Nothing here is fitted."""
 
 import copy
-import zlib
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeVar
+from itertools import combinations
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
@@ -11,10 +11,12 @@ from numpy.typing import NDArray
 
 from relsage.analogy.aligned import AlignedPools, Bits, Indices, pack
 from relsage.qualitative.pair_facts import RIVALS, PairFact
-from relsage.relations.pairs import UNRELATED, Pairs
+from relsage.relations.pairs import UNRELATED, Pairs, lots
 from relsage.relations.settings import RelationSettings
 from relsage.relations.symbols import Numbering, Symbols
-from relsage.scene import Scene
+
+if TYPE_CHECKING:
+    from relsage.relations.shapes import Shapes
 
 MAX_SOURCES = 3
 SAMPLE_RELATED = 40_000
@@ -92,12 +94,14 @@ class Memory:
         self.label_counts = none  # objects in learned relations
         self.images = Numbering([], "images")
         self.edits: list[Edit] = []
+        self.shapes: Shapes | None = None
 
     def copy(self) -> "Memory":
         """The tables are shared, since they are replaced and never changed in place."""
         twin = copy.copy(self)
         twin.pools, twin.images = copy.deepcopy(self.pools), Numbering(self.images.words, "images")
         twin.symbols = Symbols(self.symbols.stored(), exact_labels=self.symbols.exact_labels)
+        twin.shapes = copy.deepcopy(self.shapes)
         return twin
 
     @property
@@ -120,6 +124,9 @@ class Memory:
         homes = self.pools.add(cases, groups)
         self._note_sources(pairs, homes)
         self._note_sample(pairs, homes, cases)
+        if len(chosen := self._with_shapes(pairs, pools)):
+            masked, rough = pairs.take(chosen), (self.pools.items.ids[homes[chosen]], cases[chosen])
+            self.get_shapes().learn(masked, pools[chosen], self._number_images(masked), rough)
         things = np.unique(pairs.ends[pools != UNRELATED])
         labels = self._number_labels(pairs)[things]
         counts = np.bincount(labels, minlength=len(self.label_counts))
@@ -130,16 +137,30 @@ class Memory:
         cases, groups = self._encode(pairs, pools, taught=True)
         homes = self.pools.add(cases, groups, merge=False)
         self._note_sources(pairs, homes)
-        lessons = np.full(len(self.pools), -1)
-        lessons[homes] = pairs.scene_numbers
-        kept = np.ones(len(self.pools), bool)
+        if len(chosen := self._with_shapes(pairs, pools)):
+            masked, ids = pairs.take(chosen), self.pools.items.ids[homes[chosen]]
+            self.get_shapes().teach(masked, pools[chosen], self._number_images(masked), ids)
+        turns = np.full(len(self.pools), -1)
+        turns[homes] = pairs.scene_numbers
+        kept, item_pools = np.ones(len(self.pools), bool), self.groups.pool
         for items in self.corrections().values():
-            latest = {
-                self.pools.items.groups[i]: i for i in items if lessons[i] == lessons[items[-1]]
-            }
-            kept[items] = np.isin(items, list(latest.values()))
+            for old, new in combinations(items, 2):
+                outdated = turns[old] < turns[new] or (
+                    turns[new] >= 0 and item_pools[old] == item_pools[new]
+                )
+                kept[old] &= not (outdated and self.same_shape(old, self._signature(new)))
         if not kept.all():
             self.keep(kept)
+
+    def get_shapes(self) -> "Shapes":
+        from relsage.relations.shapes import Shapes  # loads the general matcher and geons
+
+        self.shapes = self.shapes or Shapes(self.settings)
+        return self.shapes
+
+    def same_shape(self, item: int, signature: int | None) -> bool:
+        """Whether a taught item could be a pair with these geons. No masks match any."""
+        return signature is None or self._signature(item) in (None, signature)
 
     def corrections(self) -> dict[bytes, list[int]]:
         """The positions of the taught items, oldest first, by `case_keys`."""
@@ -156,7 +177,7 @@ class Memory:
         rivals = set(RIVALS)
         own = pack(np.array([[fact not in rivals for fact in self.symbols.facts]]))
         rows = np.hstack([cases & own, self.group_labels(labels).astype(np.uint64)])
-        return list(rows.view(f"V{rows.shape[1] * 8}").ravel().tolist())
+        return [row.tobytes() for row in rows]
 
     def group_labels(self, labels: Indices) -> Indices:
         return np.zeros_like(labels) if self.symbols.exact_labels else labels
@@ -168,6 +189,8 @@ class Memory:
         self.sources = rows_of(self.sources, np.isin(self.sources.ids, ids))
         self.sample = rows_of(self.sample, np.isin(self.sample.ids, ids))
         self.edits = [edit for edit in self.edits if edit.item in ids]
+        if self.shapes:
+            self.shapes.keep(ids)
 
     def renumber_pools(self, numbers: Indices, predicates: Sequence[str]) -> None:
         """Pool p becomes pool `numbers[p]`, or is dropped where that is -1."""
@@ -181,6 +204,21 @@ class Memory:
         triples = rows_of(self.triples, numbers[Group.of(self.triples.groups).pool] >= 0)
         self.triples = _tally(moved(triples.groups), triples.counts)
         self.symbols.name_pools(predicates)
+        if self.shapes:
+            self.shapes.renumber_pools(numbers)
+
+    def _signature(self, item: int) -> int | None:
+        lesson = self.shapes and self.shapes.records.lessons.get(int(self.pools.items.ids[item]))
+        return lesson.signature if lesson else None
+
+    def _with_shapes(self, pairs: Pairs, pools: Indices) -> Indices:
+        masked = pairs.masked()
+        return masked[(pools[masked] != UNRELATED) & self.settings.shapes]
+
+    def _number_images(self, pairs: Pairs) -> Indices:
+        """For each pair."""
+        numbers, scenes = np.unique(pairs.scene_numbers, return_inverse=True)
+        return np.array([self.images.add(pairs.scenes[n].image) for n in numbers], np.int64)[scenes]
 
     def _number_labels(self, pairs: Pairs) -> Indices:
         """For each object. Only a label that is in some example gets a number."""
@@ -213,9 +251,8 @@ class Memory:
         ids = self.pools.items.ids[homes[order]]
         first, after = (np.searchsorted(self.sources.ids, ids, side) for side in ("left", "right"))
         wanted = np.arange(len(ids)) - np.searchsorted(ids, ids) + after - first < MAX_SOURCES
-        numbers, scenes = np.unique(pairs.scene_numbers[order[wanted]], return_inverse=True)
-        images = np.array([self.images.add(pairs.scenes[n].image) for n in numbers], np.int64)
-        new = Sources(ids[wanted], images[scenes], pairs.places[order[wanted]])
+        noted = pairs.take(order[wanted])
+        new = Sources(ids[wanted], self._number_images(noted), noted.places)
         self.sources = Sources(
             *(
                 np.insert(a, after[wanted], b, axis=0)
@@ -224,8 +261,7 @@ class Memory:
         )
 
     def _note_sample(self, pairs: Pairs, homes: Indices, cases: Bits) -> None:
-        lots = np.array([_lot(scene) for scene in pairs.scenes], np.int64)[pairs.scene_numbers]
-        sample = joined(self.sample, Sample(self.pools.items.ids[homes], lots, cases))
+        sample = joined(self.sample, Sample(self.pools.items.ids[homes], lots(pairs), cases))
         order = np.argsort(sample.lots, kind="stable")
         unrelated = (self.groups.pool[self.positions(sample.ids)] == UNRELATED)[order]
         room = np.where(
@@ -252,8 +288,3 @@ def joined(first: Columns, second: Columns) -> Columns:
 def _tally(groups: Indices, counts: Indices) -> Triples:
     distinct, which = np.unique(groups, return_inverse=True)
     return Triples(distinct, np.bincount(which, counts).astype(np.int64))
-
-
-def _lot(scene: Scene) -> int:
-    """As good as random, and the same wherever the scene comes in the data."""
-    return zlib.crc32(np.array([thing.box for thing in scene.objects]).tobytes())

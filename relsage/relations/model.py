@@ -1,5 +1,7 @@
 """The relation model as users hold it."""
 
+import logging
+import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,10 +17,12 @@ from relsage.relations.explanation import Explanation
 from relsage.relations.fitting import fit
 from relsage.relations.inspection import Inspection, inspect
 from relsage.relations.judge import Judge
+from relsage.relations.juries import Vote
 from relsage.relations.kin import Kin, Reading
 from relsage.relations.likeness import Likeness, build_profiles
 from relsage.relations.memory import Group, Memory
 from relsage.relations.pairs import Pairs, batches, examples, gather
+from relsage.relations.predicates import variants_of
 from relsage.relations.ranking import BATCH_PAIRS, Request, relate
 from relsage.relations.settings import RelationSettings
 from relsage.relations.symbols import StoredSymbols, Symbols
@@ -26,6 +30,8 @@ from relsage.relations.weights import Weights
 from relsage.scene import Scene, word_key
 
 BUNDLED_MODEL = Path(__file__).parent / "vrd.relsage"
+
+logger = logging.getLogger("relsage")
 
 
 class RelationModel:
@@ -61,6 +67,10 @@ class RelationModel:
             path, archive.KIND, content, arrays, origin=self._origin, force=force
         )
 
+    def check_save(self, path: str | Path, *, force: bool = False) -> None:
+        """Raise now if `save` would refuse, so that no long job runs in vain."""
+        storage.check_replaceable(path, self._origin, force=force)
+
     @property
     def settings(self) -> RelationSettings:
         return self._memory.settings
@@ -87,7 +97,7 @@ class RelationModel:
 
     @property
     def has_shapes(self) -> bool:
-        return False
+        return bool(self._memory.shapes and len(self._memory.shapes.pools))
 
     def learn(self, scenes: Iterable[Scene], *, partial: bool = False) -> None:
         """Add the scenes' examples in one pass, then refit the weights.
@@ -102,10 +112,17 @@ class RelationModel:
 
     def teach(self, scenes: Iterable[Scene]) -> None:
         """Add a few examples or corrections, so that they count at once."""
+        known = set(self.predicates)
         with self._revising() as memory:
             for pairs, pools in _examples(memory, scenes, complete=False):
                 memory.teach(pairs, pools)
             self._state = editing.without_empty_pools(self._state)
+        for new in (word for word in self.predicates if word not in known):
+            for old in variants_of(new, self.predicates):
+                logger.warning(
+                    f"{new!r} is a new predicate beside {old!r}; if they mean the same, "
+                    f"join them with: relsage edit --rename {shlex.quote(f'{new}={old}')}"
+                )
 
     def predict(
         self,
@@ -192,9 +209,16 @@ class RelationModel:
         with self._revising() as memory:
             editing.set_probability(memory, item, fact, probability)
 
+    @property
+    def summary(self) -> str:
+        sizes = self._memory.pools.items.sizes
+        return (
+            f"{len(self.predicates):,} predicates and {len(self.labels):,} labels, "
+            f"from {sizes.sum():,} examples in {len(sizes):,} items"
+        )
+
     def __repr__(self) -> str:
-        predicates, labels, items = len(self.predicates), len(self.labels), len(self._memory.pools)
-        return f"<RelationModel: {predicates} predicates, {labels} labels, {items:,} items>"
+        return f"<RelationModel: {self.summary}>"
 
     @property
     def _memory(self) -> Memory:
@@ -219,7 +243,7 @@ class RelationModel:
 
     def _get_judge(self) -> Judge:
         if self._judge is None:
-            self._judge = Judge(self._memory, self._state.weights, self._state.profiles, self._kin)
+            self._judge = Judge(self._state, self._kin)
         return self._judge
 
     def _relate(self, scenes: Iterable[Scene], request: Request) -> Iterator[Scene]:
@@ -244,6 +268,11 @@ def _refitted(memory: Memory, senses: dict[str, str]) -> archive.State:
     if settings.fit and settings.judge == "vote" and len(memory.sample.ids):
         likeness = None if symbols.exact_labels else Likeness(profiles, kin, symbols.labels.words)
         fit(weights, memory, likeness)
+        if memory.shapes:
+            from relsage.relations.second_step import fit_sharpness
+
+            sharpness = fit_sharpness(memory, memory.shapes, Vote(memory, weights, kin, likeness))
+            return archive.State(memory, weights, profiles, senses, sharpness)
     return archive.State(memory, weights, profiles, senses)
 
 

@@ -1,5 +1,6 @@
 """Scenes as arrays: their objects, the pairs to ask about, and the examples that they teach."""
 
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -8,7 +9,7 @@ import numpy as np
 
 from relsage.errors import InputError
 from relsage.qualitative.pair_measures import Indices, Things
-from relsage.scene import Scene, word_key
+from relsage.scene import Mask, Scene, word_key
 
 UNRELATED = 0
 """The number of the pool for unrelated pairs. Predicates count from 1."""
@@ -24,11 +25,17 @@ class Pairs(NamedTuple):
     words: list[str]
     scene_numbers: Indices
     ends: Indices  # [pair, role]: rows of `things`
+    masks: list[Mask | None]  # for each of `things`
 
     @property
     def places(self) -> Indices:
         """[pair, role]: positions in the scene's own objects."""
         return self.ends - self.things.scene_spans[self.ends, 0]
+
+    def masked(self) -> Indices:
+        """The pairs with a mask at either end."""
+        has_mask = np.array([mask is not None for mask in self.masks], bool)
+        return np.flatnonzero(has_mask[self.ends].any(axis=1))
 
     def take(self, chosen: slice | Indices) -> "Pairs":
         return self._replace(scene_numbers=self.scene_numbers[chosen], ends=self.ends[chosen])
@@ -47,9 +54,18 @@ def gather(scenes: Sequence[Scene], places: Sequence[Indices]) -> Pairs:
         np.stack([starts, starts + counts], axis=1).repeat(counts, axis=0),
     )
     numbers = np.repeat(np.arange(len(scenes)), [len(rows) for rows in places])
-    return Pairs(
-        scenes, things, list(words), numbers, np.concatenate(places) + starts[numbers, None]
-    )
+    ends = np.concatenate(places) + starts[numbers, None]
+    return Pairs(scenes, things, list(words), numbers, ends, [thing.mask for thing in objects])
+
+
+def lots(pairs: Pairs) -> Indices:
+    """For each pair, its scene's number in a draw that does not depend on the scenes' order."""
+    boxes = (np.array([thing.box for thing in scene.objects]) for scene in pairs.scenes)
+    drawn = [
+        zlib.crc32(b.tobytes() + scene.image.encode(errors="replace"))
+        for b, scene in zip(boxes, pairs.scenes, strict=True)
+    ]
+    return np.array(drawn, np.int64)[pairs.scene_numbers]
 
 
 def every_pair(scene: Scene) -> Indices:

@@ -20,11 +20,16 @@ class RelationSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     voters: int = 400
     fit: bool = True
     taught_weight: float = 30.0
+    shapes: bool = True
+    full_threshold: float = 0.8
+    full_cutoff: float = 0.2
 
     def __post_init__(self) -> None:
         ranges = {
             "threshold": (0, 1),
             "cutoff": (0, 1),
+            "full_threshold": (0, 1),
+            "full_cutoff": (0, 1),
             "reminded": (1, 100),
             "voters": (1, 10_000),
             "taught_weight": (1, 1e6),

@@ -1,0 +1,111 @@
+"""`relsage explain` and `inspect`: why an answer was given, and what a model has learned."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from relsage.cli import options
+from relsage.cli.console import print_json, print_table, print_text
+
+if TYPE_CHECKING:
+    from relsage.relations import Inspection
+
+_END = "A position in the scene's objects, from 0, or a label."
+
+
+def explain(
+    data: Annotated[
+        Path, typer.Argument(metavar="DATA|PHOTO", help="Objects in any format read, or a photo.")
+    ],
+    image: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Which of the data's images, if it has many.")
+    ] = None,
+    subject: Annotated[str | None, typer.Option(metavar="N|LABEL", help=_END)] = None,
+    object_: Annotated[str | None, typer.Option("--object", metavar="N|LABEL", help=_END)] = None,
+    predicate: Annotated[
+        str | None, typer.Option(metavar="WORD", help="Explain this one. [default: the best]")
+    ] = None,
+    versus: Annotated[
+        str | None,
+        typer.Option(
+            "--why-not", metavar="WORD", help="Say why not this. [default: the runner-up]"
+        ),
+    ] = None,
+    items: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Items to give in full; 0 for all that voted.")
+    ] = 3,
+    model: options.ModelOption = None,
+    images: options.ImagesOption = None,
+    sense: options.SenseOption = None,
+    balance: options.BalanceOption = False,
+    annotated_pairs: options.AnnotatedPairsOption = False,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Say why a pair gets its answer. Of the pairs that fit, the best one is explained."""
+    from relsage.tagging.choosing import choose_pair, choose_scene
+
+    judge = options.load_model(model, sense)
+    asked: dict[str, Any] = {"annotated_pairs": annotated_pairs, "balance": balance}
+    scene = choose_scene(judge, data, image, images)
+    pair = choose_pair(judge, scene, subject, object_, **asked)
+    why = judge.explain(
+        scene, *pair, predicate=predicate, versus=versus, items=items or None, **asked
+    )
+    _show(why, as_json)
+
+
+def inspect(
+    file: options.ModelArgument = None,
+    model: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A relation or sketch model. [default: the bundled one]"),
+    ] = None,
+    pool: Annotated[
+        str | None,
+        typer.Option(
+            "--predicate",
+            "--label",
+            metavar="WORD",
+            help="One predicate, or a sketch model's label.",
+        ),
+    ] = None,
+    items: Annotated[
+        int, typer.Option(min=1, metavar="N", help="The largest generalizations to give of each.")
+    ] = 3,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Show what a model has learned."""
+    from relsage.storage import archive_kind
+
+    path = options.one_model(file, model)
+    if path is not None and archive_kind(path) == "sketch":
+        from relsage.sketch import SketchModel
+
+        _show(SketchModel.load(path).inspect(pool, top=items), as_json)
+        return
+    inspection = options.load_model(path).inspect(pool, items=items)
+    if as_json or pool is not None:
+        _show(inspection, as_json)
+    else:
+        _print_overview(inspection)
+
+
+def _show(record: object, as_json: bool) -> None:
+    if as_json:
+        print_json(record)
+    else:
+        print_text(str(record))
+
+
+def _print_overview(inspection: "Inspection") -> None:
+    rows = [
+        (
+            pool.predicate,
+            *(f"{n:,}" for n in (pool.examples, pool.generalizations, pool.outliers, pool.taught)),
+            "; ".join(contents.item.brief for contents in pool.largest),
+        )
+        for pool in inspection.pools
+    ]
+    print_table(("predicate", "examples", "generalizations", "outliers", "taught", "largest"), rows)
+    print_text("Add --predicate WORD to see its generalizations' facts and probabilities.")
