@@ -66,7 +66,8 @@ def find(folder: Path, name: str) -> Path:
 
 class Run:
     def __init__(self, options: argparse.Namespace) -> None:
-        self.work, self.config = options.work, options.config
+        self.work: Path = options.work
+        self.config: str = options.config
         self.train = find(options.vrd, "annotations_train.json")
         self.test = find(options.vrd, "annotations_test.json")
         parts = () if options.boxes_only else ("train", "test")

@@ -26,9 +26,6 @@ def compare(
     folds: Annotated[
         int | None, typer.Option(min=2, metavar="N", help="Folds, without TEST. [default: 5]")
     ] = None,
-    split: Annotated[
-        bool, typer.Option("--split", help="TRAIN is PSG: take its training and test parts.")
-    ] = False,
     k: Annotated[
         int, typer.Option("-k", min=1, metavar="N", help="Score at this k as well as at k=1.")
     ] = 70,
@@ -73,8 +70,8 @@ def compare(
     from relsage.formats import read_scenes
     from relsage.images import PhotoFolder
 
-    if sum(map(bool, (test, folds, split))) > 1:
-        raise typer.BadParameter("give only one of TEST, --folds and --split")
+    if test and folds:
+        raise typer.BadParameter("give only one of TEST and --folds")
     names = list(dict.fromkeys(filter(None, map(str.strip, methods.split(",")))))
     files = _named_files({"predt": predictions or [], "reldt": reldt_predictions or []}, names)
     if not names and (plot or not files):
@@ -85,11 +82,11 @@ def compare(
     photos = PhotoFolder(images) if images else None
     makers = {name: comparison.method_named(name, photos) for name in names}
 
-    scenes = read_scenes(train, images=images, split="train" if split else None)
-    if test or split:
-        truth = read_scenes(test or train, images=images, split="test" if split else None)
+    scenes = read_scenes(train, images=images, split="train" if test else None)
+    if test:
+        truth = read_scenes(test, images=images, split="test")
         splits = [comparison.Split(scenes, truth)]
-        about = f"Trained on {train.name}, tested on {(test or train).name}"
+        about = f"Trained on {train.name}, tested on {test.name}"
     else:
         splits = comparison.cross_validation(scenes, folds or 5, seed)
         about = f"{len(splits)}-fold cross-validation on {train.name}"

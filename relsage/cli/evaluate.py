@@ -66,9 +66,6 @@ def evaluate(
         list[Path] | None,
         typer.Option(metavar="DATA", help="Training data, for zero-shot. [default: the model's]"),
     ] = None,
-    split: Annotated[
-        bool, typer.Option("--split", help="TRUTH is PSG: take its test and training parts.")
-    ] = False,
     all_predicates: Annotated[
         bool, typer.Option("--all-predicates", help="List every predicate in the table.")
     ] = False,
@@ -106,10 +103,9 @@ def evaluate(
     detection = read_config(config, "detection", DetectionSettings)
     detection = replace(detection, detector=detector or detection.detector)
 
-    true_scenes = read_scenes(truth_file, images=images, split="test" if split else None)
+    true_scenes = read_scenes(truth_file, images=images, split="test")
     truth = answers.Truth(true_scenes, images, truth_file)
-    training = [scene for path in train or () for scene in read_scenes(path)]
-    training += read_scenes(truth_file, split="train") if split else []
+    training = [scene for path in train or () for scene in read_scenes(path, split="train")]
     seen = truth.triples_in(training) if training else None
     if predictions:
         source, scenes = predictions.name, truth.read_predictions(predictions, protocol)

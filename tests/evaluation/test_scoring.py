@@ -42,8 +42,16 @@ def repeated(predicted):
 @pytest.mark.parametrize(
     ("file", "task", "expected"),
     [
-        ("predt", "predt", {"recall@50": 48.73, "zero_shot_recall@50": 12.92}),
-        ("predt", "predt", {"per_pair_recall@50": 47.28, "one_answer_recall@50": 48.49}),
+        (
+            "predt",
+            "predt",
+            {
+                "recall@50": 48.73,
+                "zero_shot_recall@50": 12.92,
+                "per_pair_recall@50": 47.28,
+                "one_answer_recall@50": 48.49,
+            },
+        ),
         ("reldt", "reldt", {"recall@50": 14.11, "recall@100": 14.96}),
         ("reldt", "phrdt", {"recall@50": 16.46, "recall@100": 17.33}),
     ],

@@ -115,7 +115,8 @@ class CNN(_Neural):
     def _view(self, scenes: Sequence[Scene], scene: Tensor, boxes: Tensor) -> View:
         if self.photos is None:
             return lambda rows: box_masks(boxes[rows])
-        pixels, sizes = map(self._put, _thumbnails(scenes, self.photos))
+        thumbnails = _thumbnails(scenes, self.photos)
+        pixels, sizes = self._put(thumbnails[0]), self._put(thumbnails[1])
 
         def masks_and_crop(rows: Tensor) -> Tensor:
             crop = _crops(
@@ -172,7 +173,7 @@ def _thumbnails(
     for index, scene in enumerate(scenes):
         if scene.objects:
             photo = read_image(photos.find(scene.image))
-            pixels[index] = photo.resize((THUMBNAIL_SIZE, THUMBNAIL_SIZE), reducing_gap=2)
+            pixels[index] = np.asarray(photo.resize((THUMBNAIL_SIZE,) * 2, reducing_gap=2))
             sizes[index] = scene.width or photo.width, scene.height or photo.height
     return pixels, sizes
 

@@ -9,6 +9,7 @@ import msgspec
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from relsage.evaluation.baselines.base import UNRELATED
 
@@ -55,13 +56,13 @@ def train(build: Callable[[], nn.Module], examples: Examples, recipe: Recipe) ->
 def outputs(
     network: nn.Module, inputs: Callable[[Tensor], tuple[Tensor, ...]], rows: Tensor
 ) -> Tensor:
-    return torch.cat([network(*inputs(part)) for part in rows.split(ROWS_AT_ONCE)])
+    return torch.cat([network(*inputs(part)) for part in torch.split(rows, ROWS_AT_ONCE)])
 
 
 def _best_round(build: Callable[[], nn.Module], examples: Examples, recipe: Recipe) -> int:
     """After how many rounds the predicates of held-out images are predicted best."""
     related = examples.targets != UNRELATED
-    scenes = examples.scene[related].unique()
+    scenes = torch.unique(examples.scene[related])
     if len(scenes) < 2:
         return ROUNDS_WITHOUT_HOLDOUT
     chosen = scenes[torch.randperm(len(scenes))[: math.ceil(HELD_OUT_SHARE * len(scenes))]]
@@ -92,13 +93,13 @@ def _rounds(
     optimizer = torch.optim.AdamW(
         network.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
     )
-    average = torch.optim.swa_utils.AveragedModel(
-        network, multi_avg_fn=torch.optim.swa_utils.get_ema_multi_avg_fn(1 - 1 / steps)
-    ).eval()
+    blend = get_ema_multi_avg_fn(1 - 1 / steps)  # type: ignore[no-untyped-call]
+    average = AveragedModel(network, multi_avg_fn=blend).eval()
     while True:
         for batch in islice(batches, steps):
             optimizer.zero_grad()
-            _loss(network(*examples.inputs(batch)), examples.targets[batch], thinning).backward()
+            loss = _loss(network(*examples.inputs(batch)), examples.targets[batch], thinning)
+            torch.autograd.backward(loss)
             optimizer.step()
             average.update_parameters(network)
         yield average.module
