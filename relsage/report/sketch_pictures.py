@@ -30,7 +30,7 @@ def draw_explanation(ink: Ink, explanation: SketchExplanation) -> bytes:
     telling = explanation.telling_parts()
     heights = (3.4, ROW * len(telling))
     figure = Figure(figsize=(WIDTH, sum(heights)), dpi=130, layout="constrained")
-    figure.suptitle(explanation.heading(), parse_math=False, weight="bold", wrap=True)
+    figure.suptitle(textwrap.fill(explanation.heading(), 90), parse_math=False, weight="bold")
     above, below = figure.subfigures(2, height_ratios=heights, squeeze=False)[:, 0]
     levels = sorted({part.level for part in explanation.parts})
     panels = above.subplots(1, len(levels), squeeze=False)[0]

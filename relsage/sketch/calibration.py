@@ -9,7 +9,9 @@ from collections.abc import Collection
 
 from relsage.sketch.settings import SketchSettings
 
-MOST_EXAMPLES = 500  # the curves are not followed far past where they were measured
+# The curves are not followed far past where they were measured.
+MOST_EXAMPLES = 500
+MOST_LABELS = 250
 
 
 def usual_match(examples: int) -> float:
@@ -27,9 +29,10 @@ def pool_weight(examples: int, settings: SketchSettings) -> float:
     return float((usual_match(1) / usual_match(examples)) ** settings.fairness)
 
 
-def familiarity(mean_evidence: float, examples: int, settings: SketchSettings) -> float:
-    """About 1 for a poor drawing of a label that has this many examples; more for a good one."""
-    return mean_evidence / pool_weight(examples, settings) / usual_match(examples)
+def familiarity(evidence: float, examples: int, labels: int, settings: SketchSettings) -> float:
+    """The best label's mean evidence, over what 19 in 20 drawings of learned labels reach."""
+    best_of_many = 0.947 * min(labels, MOST_LABELS) ** 0.011
+    return float(evidence / pool_weight(examples, settings) / usual_match(examples) / best_of_many)
 
 
 def sharpness(examples: Collection[int], settings: SketchSettings) -> float:

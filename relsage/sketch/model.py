@@ -204,7 +204,7 @@ class SketchModel:
         order, labels = verdict.order[:top, column], self.labels
         names, scores = (labels[n] for n in order.tolist()), verdict.scores[order, column].tolist()
         evidence, examples = verdict.mean_evidence[order[0], column], self._totals()[order[0]]
-        familiarity = calibration.familiarity(float(evidence), examples, self.settings)
+        familiarity = calibration.familiarity(evidence, examples, len(labels), self.settings)
         unknown = familiarity < self.settings.unknown_below
         return Prediction(tuple(map(LabelScore, names, scores)), unknown, familiarity)
 

@@ -58,7 +58,7 @@ class SketchSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     sharpness: Annotated[float, Meta(gt=0, le=10_000)] = 47.0
     """Scores are a softmax of evidence times this, when each label has one example."""
-    sharpening: Annotated[float, Meta(ge=0, le=10_000)] = 28.0
+    sharpening: Annotated[float, Meta(ge=0, le=10_000)] = 32.0
     """Added to the sharpness whenever the examples of each label grow e-fold."""
-    unknown_below: Annotated[float, Meta(ge=0, le=2)] = 0.99
+    unknown_below: Annotated[float, Meta(ge=0, le=2)] = 1.0
     """A drawing whose familiarity is lower is flagged as unknown."""

@@ -117,9 +117,8 @@ def _bridges(segments: NDArray[np.float64], gap: float) -> NDArray[np.float64]:
             if 0 <= beside < len(segments) and segments[beside, 4] == segments[i, 4]:
                 continue
             end = complex(segments[i, 2 * side], segments[i, 2 * side + 1])
-            way = _way_to_ink(segments, walked, end, segments[i, 4], walked[i + side])
-            if 0 < abs(way) <= gap:
-                far = end + way * (1 + OVERSHOOT / abs(way))
+            far = _nearest_ink(segments, walked, end, segments[i, 4], walked[i + side])
+            if 0 < abs(far - end) <= gap:
                 bridges[count, 0], bridges[count, 1] = end.real, end.imag
                 bridges[count, 2], bridges[count, 3] = far.real, far.imag
                 count += 1
@@ -127,15 +126,15 @@ def _bridges(segments: NDArray[np.float64], gap: float) -> NDArray[np.float64]:
 
 
 @compiled
-def _way_to_ink(
+def _nearest_ink(
     segments: NDArray[np.float64],
     walked: NDArray[np.float64],
     end: complex,
     stroke: float,
     at: float,
 ) -> complex:
-    """The shortest step from a stroke's end to other ink, or to where the stroke has come round."""
-    best, least = 0j, math.inf
+    """The point nearest a stroke's end, on other ink or where the stroke has come round."""
+    best, least = end, math.inf
     for i in range(len(segments)):
         start = complex(segments[i, 0], segments[i, 1])
         span, length = complex(segments[i, 2], segments[i, 3]) - start, walked[i + 1] - walked[i]
@@ -144,5 +143,6 @@ def _way_to_ink(
         distance = math.sqrt(way.real**2 + way.imag**2)
         came_round = abs(walked[i] + share * length - at) > 3 * distance + SHORTEST
         if distance < least and (segments[i, 4] != stroke or came_round):
-            best, least = way, distance
+            between = 0 < share < 1 and distance > 0  # a vertex is met exactly
+            best, least = end + way * (1 + OVERSHOOT / distance if between else 1), distance
     return best

@@ -1,0 +1,138 @@
+"""Measure the figures of docs/sketches.md: accuracy, ablations, robustness and speed."""
+
+import argparse
+import resource
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from msgspec.structs import replace
+
+from relsage.config import read_config
+from relsage.evaluation.sketches.scores import score
+from relsage.evaluation.sketches.splits import Split, divide
+from relsage.evaluation.sketches.trials import Recognizer, answer, method_named, run_trial
+from relsage.formats import stream_drawings
+from relsage.formats.bitmap import trace_bitmap
+from relsage.ink import Drawing, Ink
+from relsage.sketch import Level, SketchModel, SketchSettings
+
+DEFAULT = SketchSettings()
+PAPER = read_config("tu-berlin-paper", "sketch", SketchSettings)
+TREE = (Level("tree", share=0.01),) * 3
+VARIANTS = {
+    "default, middle level alone": replace(DEFAULT, levels=(Level(),)),
+    "default, no mirror or tilt": replace(DEFAULT, mirror=0.0, tilt=0.0),
+    "default, no telling weights": replace(DEFAULT, telling=0.0),
+    "default, no merging": replace(DEFAULT, threshold=1.0),
+    "default, with the tree's levels": replace(DEFAULT, levels=DEFAULT.levels + TREE),
+    "paper, one level": replace(PAPER, levels=(Level("tree", keep=5),)),
+    "paper, no textures": replace(PAPER, textures=False),
+    "paper, no cycles": replace(PAPER, cycles=False),
+    "paper, gaps left open": replace(PAPER, gap=0.0),
+    "paper, plain sum of levels": replace(PAPER, count_distinct=False, running_total=True),
+}
+
+
+def accuracy(folder: Path) -> None:
+    names = ("default", "tu-berlin-paper", "coloring-book-paper", "single-level")
+    _table(folder, {name: method_named(name) for name in names})
+
+
+def ablation(folder: Path) -> None:
+    _table(folder, {name: partial(SketchModel, settings) for name, settings in VARIANTS.items()})
+
+
+def _table(folder: Path, methods: dict[str, Callable[[], Recognizer]]) -> None:
+    food = _read(folder / "quickdraw-food")
+    experiments = [divide(food, train=size, test=40) for size in (1, 9, 160)]
+    experiments.append(divide(_read(folder / "tu-berlin-png"), folds=5))
+    experiments.append(divide(_read(folder / "line-art"), folds=10))
+    print("top-1 (calibration error): food from 1, 9 and 160; TU Berlin; line art")
+    for name, make in methods.items():
+        found = [run_trial(name, make, splits).evaluation for splits in experiments]
+        cells = (f"{each.top1:5.1f} ({each.ece or np.nan:.2f})" for each in found)
+        print(f"{name:32}", *cells, flush=True)
+
+
+def robustness(folder: Path) -> None:
+    split = divide(_read(folder / "quickdraw-food"))[0]
+    model, random = SketchModel(), np.random.default_rng(0)
+    model.learn(split.train)
+    plain = answer(model, split.test)
+    changes: dict[str, Callable[[Ink], Ink]] = {
+        "moved": lambda ink: Ink(ink.points + random.uniform(-1e3, 1e3, 2), ink.starts),
+        "scaled": lambda ink: Ink(ink.points * 10 ** random.uniform(-2, 2), ink.starts),
+        "reordered": lambda ink: Ink.from_strokes(ink.strokes[::-1], layout="points"),
+        "reversed": lambda ink: Ink.from_strokes([s[::-1] for s in ink.strokes], layout="points"),
+        "as bitmaps": lambda ink: trace_bitmap(ink.render(256, pen=3)),
+    }
+    for name, change in changes.items():
+        changed = answer(model, [each._replace(ink=change(each.ink)) for each in split.test])
+        same = [
+            a.prediction.label == b.prediction.label for a, b in zip(plain, changed, strict=True)
+        ]
+        print(f"{name}: same first label {np.mean(same):.1%}, top-1 {score(changed).top1:.1f}")
+    strangers = divide(_read(folder / "quickdraw-more"), test=5)[0].test
+    found = score(plain + answer(model, strangers))
+    print(f"food: top-1 {found.top1:.1f}, top-5 {found.top5:.1f}, flagged {found.unknown:.1f}")
+    print("other classes:", found.other_labels)
+    seen = {each.ink.points.tobytes() for each in split.train}
+    unfiltered = _read(folder / "quickdraw-unfiltered")
+    found = score(answer(model, [d for d in unfiltered if d.ink.points.tobytes() not in seen]))
+    print("recognized:", found.recognized, "\nunrecognized:", found.unrecognized)
+
+
+def speed(folder: Path) -> None:
+    food = _read(folder / "quickdraw-food")
+    run_trial("compiling", SketchModel, divide(food, train=1, test=1))
+    _time("food", divide(food)[0])
+    everything = food + _read(folder / "quickdraw-more")
+    _time("250 classes", divide(everything, train=64, test=16)[0])
+
+
+def _time(name: str, split: Split) -> None:
+    model = SketchModel()
+    trial = run_trial(name, lambda: model, [split])
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+    print(f"{name}: top-1 {trial.evaluation.top1:.1f}, top-5 {trial.evaluation.top5:.1f}")
+    print(f"  training {trial.training_seconds:.1f} s, peak so far {peak} MB")
+    print(f"  {trial.drawings_per_second:.0f} drawings a second")
+    sample = split.test[:: len(split.test) // 40]
+    steps: dict[str, Callable[[Drawing], object]] = {
+        "classifying one": lambda drawing: model.predict(drawing.ink),
+        "adding an example": lambda drawing: model.learn([drawing]),
+        "adding a label": lambda drawing: model.learn(drawing.ink, drawing.source),
+    }
+    for step, work in steps.items():
+        times = _milliseconds(work, sample)
+        print(f"  {step}: median {statistics.median(times):.1f} ms, most {max(times):.1f}")
+
+
+def _milliseconds(work: Callable[[Drawing], object], drawings: Sequence[Drawing]) -> list[float]:
+    times = []
+    for drawing in drawings:
+        begun = time.perf_counter()
+        work(drawing)
+        times.append(1000 * (time.perf_counter() - begun))
+    return times
+
+
+def _read(folder: Path) -> list[Drawing]:
+    return list(stream_drawings(folder))
+
+
+def main() -> None:
+    sections = {each.__name__: each for each in (accuracy, ablation, robustness, speed)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sketches", type=Path, help="the folder that holds the datasets")
+    parser.add_argument("section", choices=sections)
+    arguments = parser.parse_args()
+    sections[arguments.section](arguments.sketches)
+
+
+if __name__ == "__main__":
+    main()
