@@ -1,8 +1,8 @@
-"""Fit the weights in relsage/detection/calibration.py on COCO photos, and cross-validate them.
+"""Fit the constants in relsage/detection/calibration.py, and cross-validate its weights.
 
-    python scripts/calibrate_detector.py COCO_FOLDER
+    python scripts/calibrate_detector.py DATA
 
-The folder holds `instances_*.json` and, in any subfolders, their photos.
+DATA holds `coco/` (`instances_*.json` and their photos) and `vrd/annotations_train.json`.
 """
 
 import argparse
@@ -13,6 +13,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 import torch
+from scipy.optimize import brentq
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score
 
@@ -26,6 +27,7 @@ from relsage.images import read_image
 from relsage.scene import SceneObject
 
 FOLDS = 5
+KEPT = 50
 RAW = {"logit": 1.0}
 
 
@@ -67,11 +69,11 @@ def judge(detector: OwlDetector, photo: Photo, counted: list[Photo]) -> Judged:
     seen = Counter(thing.label for other in counted if other is not photo for thing in other.truth)
     detector.counts = [seen[label] + 1 if counted else 0 for label in detector.classes]
     found = detector.label(photo.patches)
-    kept = detector.select(found, photo.size)
-    rows, shape = list(kept), photo.patches.logits.shape
+    rows, shape = detector.distinct_rows(found, KEPT), photo.patches.logits.shape
     known = cues(photo.patches, detector.counts)
     columns = [np.broadcast_to(known[name], shape)[rows, found.classes[rows]] for name in WEIGHTS]
-    return Judged(np.stack(columns, 1), found.scores[rows], hits([*kept.values()], photo.truth))
+    claims = hits(detector.objects_in(found, photo.size), photo.truth)
+    return Judged(np.stack(columns, 1), found.scores[rows], claims)
 
 
 def joined(parts: list[Judged]) -> Judged:
@@ -96,16 +98,7 @@ def report(name: str, rows: Judged, true_objects: int) -> None:
     print(f"{name:26} pooled AP50 {100 * precision:.1f}   calibration error {error:.3f}")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("coco", type=Path)
-    folder = parser.parse_args().coco
-    files = sorted(folder.glob("instances_*.json"))
-    examples = gather_examples((scene for file in files for scene in read_scenes(file)), folder)
-    labels = [kind["name"] for kind in msgspec.json.decode(files[0].read_bytes())["categories"]]
-    detector = OwlDetector(DetectionSettings(max_objects=50, min_score=0), labels)
-    photos = [look_at(detector, example) for example in examples]
-
+def cross_validate(detector: OwlDetector, photos: list[Photo]) -> None:
     results: dict[str, list[Judged]] = {"raw": [], "calibrated": [], "with label counts": []}
     for fold in range(FOLDS):
         training = [photo for i, photo in enumerate(photos) if i % FOLDS != fold]
@@ -117,7 +110,51 @@ def main() -> None:
             rows += [judge(detector, photo, counted) for photo in photos[fold::FOLDS]]
     for name, rows in results.items():
         report(name, joined(rows), sum(len(photo.truth) for photo in photos))
-    print("WEIGHTS =", fit(detector, photos))
+
+
+def namesakes(photos: list[list[SceneObject]]) -> float:
+    """How many others of its own label an object has in its photo, on average."""
+    pairs = objects = 0.0
+    for things in photos:
+        chances = np.array([thing.score or 1.0 for thing in things])
+        labels = np.array([thing.label for thing in things], str)
+        pairs += chances @ (labels[:, None] == labels) @ chances - chances @ chances
+        objects += chances.sum()
+    return pairs / objects
+
+
+def fit_crowd_discount(examples: list[Example], vrd: Path, weights: dict[str, float]) -> float:
+    """The discount at which detections repeat a label as often as VRD's annotations do."""
+    named = [scene.objects for scene in read_scenes(vrd)]
+    counts = Counter(thing.label for things in named for thing in things)
+    detector = OwlDetector(DetectionSettings(), counts)
+    detector.weights = weights
+    photos = [look_at(detector, example) for example in examples]
+    wanted = namesakes(named)
+
+    def excess(discount: float) -> float:
+        detector.crowd_discount = discount
+        found = [(detector.favor_prominent(detector.label(p.patches)), p.size) for p in photos]
+        return namesakes([detector.objects_in(*photo) for photo in found]) - wanted
+
+    print(f"namesakes an object: {wanted:.2f} in VRD, {excess(0) + wanted:.2f} as detected")
+    return round(float(brentq(excess, 0, 3, xtol=1e-3)), 2)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    data = parser.parse_args().data
+    files = sorted((data / "coco").glob("instances_*.json"))
+    examples = gather_examples((s for file in files for s in read_scenes(file)), data / "coco")
+    labels = [kind["name"] for kind in msgspec.json.decode(files[0].read_bytes())["categories"]]
+    detector = OwlDetector(DetectionSettings(max_objects=KEPT, min_score=0), labels)
+    photos = [look_at(detector, example) for example in examples]
+    cross_validate(detector, photos)
+    weights = fit(detector, photos)
+    print("WEIGHTS =", weights)
+    vrd = data / "vrd" / "annotations_train.json"
+    print("CROWD_DISCOUNT =", fit_crowd_discount(examples, vrd, weights))
 
 
 if __name__ == "__main__":

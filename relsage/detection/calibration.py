@@ -4,11 +4,12 @@ A logistic regression on a few cues, with the same weights for every label.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from relsage.detection.regions import Floats
+from relsage.detection.regions import Floats, areas
 
 # So that a label taught from a handful of examples can still be found.
 RAREST = -1.0
@@ -23,17 +24,19 @@ class Patches(NamedTuple):
     scale: Floats
 
 
-# Fitted on COCO by scripts/calibrate_detector.py.
+# Both are fitted by scripts/calibrate_detector.py.
 WEIGHTS = {
-    "constant": 0.168,
-    "logit": 2.022,
-    "baseline": -1.412,
-    "scale": -0.588,
-    "behind_best_box": -1.194,
+    "constant": 0.158,
+    "logit": 2.016,
+    "baseline": -1.409,
+    "scale": -0.586,
+    "behind_best_box": -1.189,
     "behind_best_label": -1.354,
-    "commonness": 0.73,
-    "uncounted": 0.585,
+    "commonness": 0.726,
+    "uncounted": 0.577,
 }
+# People who describe a photo name few of a crowd: the nth largest has its score × n ** -this.
+CROWD_DISCOUNT = 0.71
 
 
 def cues(patches: Patches, counts: Sequence[float]) -> dict[str, Floats]:
@@ -58,3 +61,9 @@ def probabilities(patches: Patches, counts: Sequence[float], weights: dict[str, 
     known = cues(patches, counts)
     log_odds = sum(weight * known[name] for name, weight in weights.items())
     return np.asarray(np.exp(-np.logaddexp(0, -log_odds)))
+
+
+def places_by_size(boxes: Floats, scores: Floats, classes: NDArray[Any]) -> Floats:
+    """1 for the largest object of a label, and so on, each counting as its probability."""
+    sizes = areas(boxes.clip(0, 1))
+    return np.asarray(1 + (np.equal.outer(classes, classes) & np.less.outer(sizes, sizes)) @ scores)

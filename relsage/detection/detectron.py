@@ -45,7 +45,7 @@ class DetectronDetector(NetworkDetector):
                 in_fractions(found.pred_boxes.tensor, pixels),
                 found.scores,
                 found.pred_classes,
-                *([found.pred_masks - 0.5] if self.has_masks else []),
+                *([found.pred_masks.float() - 0.5] if self.has_masks else []),
             )
             for found in (answer["instances"] for answer in answers)
         ]

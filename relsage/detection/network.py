@@ -76,25 +76,33 @@ class NetworkDetector(Detector):
                 for name in batch[0].inputs
             }
             found.update(zip(group, self.propose(inputs), strict=True))
-        return [list(self.select(found[i], photo.size).values()) for i, photo in enumerate(batch)]
+        return [self.objects_in(found[i], photo.size) for i, photo in enumerate(batch)]
 
-    def select(self, found: Candidates, size: tuple[int, int]) -> dict[int, SceneObject]:
-        """The best boxes with the labels wanted, clipped, each object once, under their rows."""
-        settings = self.settings
-        boxes = (found.boxes.astype(np.float64).clip(0, 1) * (size * 2)).round(1)
+    def distinct_rows(self, found: Candidates, limit: int) -> list[int]:
+        """The best rows with a label wanted and a box in the photo, each object once."""
+        settings, boxes = self.settings, found.boxes.clip(0, 1)
         usable = np.isin(self.classes, self.labels)[found.classes]
         usable &= (boxes[:, 2:] > boxes[:, :2]).all(axis=1)
         rows = np.flatnonzero(usable & (found.scores >= settings.min_score))
         rows = rows[np.argsort(-found.scores[rows], kind="stable")]
-        objects: dict[int, SceneObject] = {}
-        while len(rows) and len(objects) < settings.max_objects:
-            best, rows = int(rows[0]), rows[1:]
-            label, box = self.classes[found.classes[best]], tuple(boxes[best])
-            mask = None if found.masks is None else mask_within(box, size, found.masks[best])
-            objects[best] = SceneObject(label, box, round(float(found.scores[best]), 4), mask)
-            alike = found.classes[rows] == found.classes[best]
-            limits = np.where(alike, settings.duplicate_iou, settings.rival_iou)
-            rows = rows[pairwise_iou(boxes[[best]], boxes[rows])[0] <= limits]
+        alike = np.equal.outer(found.classes[rows], found.classes[rows])
+        limits = np.where(alike, settings.duplicate_iou, settings.rival_iou)
+        same_object = pairwise_iou(boxes[rows], boxes[rows]) > limits
+        kept: list[int] = []
+        taken = np.zeros(len(rows), bool)
+        for place, row in enumerate(rows.tolist()):
+            if len(kept) < limit and not taken[place]:
+                kept.append(row)
+                taken |= same_object[place]
+        return kept
+
+    def objects_in(self, found: Candidates, size: tuple[int, int]) -> list[SceneObject]:
+        boxes = (found.boxes.astype(np.float64).clip(0, 1) * (size * 2)).round(1)
+        objects = []
+        for row in self.distinct_rows(found, self.settings.max_objects):
+            label, box = self.classes[found.classes[row]], tuple(boxes[row])
+            mask = None if found.masks is None else mask_within(box, size, found.masks[row])
+            objects.append(SceneObject(label, box, round(float(found.scores[row]), 4), mask))
         return objects
 
 

@@ -11,7 +11,13 @@ from torchvision.transforms.functional import normalize
 from transformers import AutoModelForZeroShotObjectDetection, AutoProcessor
 
 from relsage.detection.base import Prepared
-from relsage.detection.calibration import WEIGHTS, Patches, probabilities
+from relsage.detection.calibration import (
+    CROWD_DISCOUNT,
+    WEIGHTS,
+    Patches,
+    places_by_size,
+    probabilities,
+)
 from relsage.detection.hub import load_network, load_part
 from relsage.detection.network import Candidates, NetworkDetector, pixels_of
 from relsage.detection.settings import DetectionSettings, Labels
@@ -29,6 +35,8 @@ class OwlDetector(NetworkDetector):
         if not self.labels:
             raise InputError(f"{settings.detector} needs at least one label to look for")
         self.counts = [labels[w] if isinstance(labels, Mapping) else 0 for w in self.classes]
+        # Someone who lists the labels wants every one that there is.
+        self.crowd_discount = CROWD_DISCOUNT if any(self.counts) else 0.0
         self.processor = load_part(AutoProcessor, settings.detector)
         self.network = load_network(AutoModelForZeroShotObjectDetection, settings.detector)
         config = self.network.to(self.hardware.device).config
@@ -49,7 +57,8 @@ class OwlDetector(NetworkDetector):
         return Prepared({"pixels": pixels, "stretch": torch.tensor(stretch * 2)}, image.size)
 
     def propose(self, inputs: dict[str, Tensor]) -> list[Candidates]:
-        return [self.label(patches) for patches in self.look(inputs)]
+        found = [self.label(patches) for patches in self.look(inputs)]
+        return [self.favor_prominent(photo) for photo in found]
 
     def look(self, inputs: dict[str, Tensor]) -> list[Patches]:
         """Run the image tower, and compare each patch with each label."""
@@ -70,6 +79,13 @@ class OwlDetector(NetworkDetector):
         """Each patch's box, under its likeliest label."""
         chances = probabilities(patches, self.counts, self.weights)
         return Candidates(patches.boxes, chances.max(axis=1), chances.argmax(axis=1))
+
+    def favor_prominent(self, found: Candidates) -> Candidates:
+        """Keep a crowd, or a row of wheels, from filling the list."""
+        rows = self.distinct_rows(found, self.candidates_needed)
+        boxes, scores, classes = found.boxes[rows], found.scores[rows], found.classes[rows]
+        places = places_by_size(boxes, scores, classes)
+        return Candidates(boxes, scores * places**-self.crowd_discount, classes)
 
     @torch.inference_mode()
     def _queries(self, words: Sequence[str]) -> Tensor:

@@ -9,6 +9,7 @@ import transformers
 from relsage.detection import DetectionSettings, load_detector
 from relsage.detection.calibration import WEIGHTS, Patches, probabilities
 from relsage.detection.hub import load_network, load_part
+from relsage.detection.network import Candidates
 from relsage.detection.regions import pairwise_iou
 from relsage.detection.settings import OWL_VIT
 from relsage.errors import InputError, ModelError
@@ -110,3 +111,15 @@ def test_detr_agrees_with_the_stock_pipeline(coffee):
         assert own.box == pytest.approx(tuple(theirs["box"].values()), abs=3)
         assert own.score == pytest.approx(theirs["score"], abs=0.02)
     assert "N/A" not in detector.labels
+
+
+def test_a_crowd_is_discounted_only_when_the_labels_come_with_counts(owl):
+    boxes = np.float32(
+        [[0, 0, 0.1, 0.1], [0.2, 0, 0.5, 0.5], [0.6, 0, 0.8, 0.2], [0, 0.6, 0.1, 0.7]]
+    )
+    crowd = Candidates(boxes, np.float32([0.9] * 4), np.array([0, 0, 0, 1]))
+    assert owl.favor_prominent(crowd).scores == pytest.approx(crowd.scores)
+
+    counted = load_detector(DetectionSettings(), {"cup": 10, "spoon": 3})
+    smallest, largest, middle, alone = counted.favor_prominent(crowd).scores
+    assert smallest < middle < largest == alone == np.float32(0.9)
