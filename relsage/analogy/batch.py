@@ -5,18 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from relsage.analogy import workspace
 from relsage.analogy.case import TOO_LARGE, Case
-from relsage.analogy.interning import stack_facts
-from relsage.analogy.layout import (
-    ENTITY,
-    GENERALIZED,
-    NODE,
-    SPAN,
-    Array,
-    Stack,
-)
-from relsage.analogy.settings import DEFAULTS
+from relsage.analogy.core.interning import stack_facts
+from relsage.analogy.core.layout import ENTITY, GENERALIZED, NODE, SPAN, Array, Stack
+from relsage.analogy.core.running import run
+from relsage.analogy.settings import DEFAULTS, check_functors
 from relsage.analogy.sexpr import brief
 from relsage.analogy.vocabulary import Vocabulary, as_vocabulary
 from relsage.errors import InputError, LimitError
@@ -60,7 +53,7 @@ class CaseBatch:
 
         A row is an index into `functors`, then indices into `entities`, padded with -1.
         """
-        rows, counts = np.ascontiguousarray(facts, np.int32), np.ascontiguousarray(sizes, np.int64)
+        rows, counts = np.array(facts, np.int64, order="C"), np.array(sizes, np.int64)
         given = np.ones(len(rows)) if probabilities is None else np.array(probabilities, float)
         declared = as_vocabulary(vocabulary)
         _check_arrays(rows, counts, given, functors, entities, declared)
@@ -71,9 +64,9 @@ class CaseBatch:
             np.zeros(places, np.int32),
             np.zeros(len(counts), SPAN),
         )
-        rules = DEFAULTS.rules({name: n for n, name in enumerate(functors)})
+        check_functors(len(functors))
         node_of = np.full(len(entities), -1, np.int32)
-        workspace.run(stack_facts, rules, rows, counts, given, flags, node_of, stack)
+        run(stack_facts, DEFAULTS.rules({}), rows, counts, given, flags, node_of, stack)
         if (too_large := stack.spans["size"] < 0).any():
             raise LimitError(f"case {too_large.argmax()}: {TOO_LARGE}")
         return cls(

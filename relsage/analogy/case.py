@@ -1,14 +1,13 @@
 """A case: facts about entities, held as arrays."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count
 from typing import Any
 
 import numpy as np
 
-from relsage.analogy.display import html_table
-from relsage.analogy.layout import (
+from relsage.analogy.core.layout import (
     ENTITY,
     FACT,
     GENERALIZED,
@@ -22,11 +21,13 @@ from relsage.analogy.layout import (
     Array,
     Stack,
 )
+from relsage.analogy.display import html_table
 from relsage.analogy.sexpr import Expression, Term, brief, place, read_placed
 from relsage.analogy.vocabulary import Vocabulary, as_vocabulary
 from relsage.errors import InputError, LimitError
 
 MAX_ARITY = 10_000
+MAX_WRITTEN = 1_000_000  # names in one fact, written out; tuples can share their parts
 TOO_LARGE = (
     f"a case holds at most {MAX_NODES:,} entities and expressions, with {MAX_ARGUMENTS:,} arguments"
 )
@@ -53,7 +54,7 @@ class Case:
                 number = term, offset
                 continue
             given, start = number or (1.0, offset)
-            builder.assert_fact(term, given, lambda start=start: place(text, start))  # type: ignore[misc]
+            builder.assert_fact(term, given, partial(place, text, start))
             number = None
         if number:
             raise InputError(f"{place(text, number[1])}: {brief(number[0])} is outside any fact")
@@ -73,7 +74,7 @@ class Case:
             raise InputError(f"{len(facts)} facts came with {len(given)} probabilities")
         builder = _Builder(as_vocabulary(vocabulary))
         for number, (fact, probability) in enumerate(zip(facts, given, strict=True), 1):
-            builder.assert_fact(fact, probability, lambda number=number: f"fact {number}")  # type: ignore[misc]
+            builder.assert_fact(fact, probability, partial("fact {}".format, number))
         return builder.finish()
 
     @cached_property
@@ -111,6 +112,23 @@ class Case:
     @cached_property
     def fact_nodes(self) -> list[int]:
         return [node for node, flags in enumerate(self.flags) if flags & FACT]
+
+    @cached_property
+    def roots(self) -> dict[int, list[int]]:
+        """For each fact that is part of no other, its nodes, arguments first."""
+        shown = (
+            row for row, flags in zip(self.children, self.flags, strict=True) if not flags & HIDDEN
+        )
+        nested = {child for row in shown for child in row}
+        return {root: self._descendants(root) for root in self.fact_nodes if root not in nested}
+
+    def _descendants(self, root: int) -> list[int]:
+        found, waiting = {root}, [root]
+        while waiting:
+            new = set(self.children[waiting.pop()]) - found
+            found |= new
+            waiting += new
+        return sorted(found)
 
     @property
     def facts(self) -> list[Expression]:
@@ -174,6 +192,7 @@ class _Builder:
         self.rows: list[tuple[int, int, int, int, float, float]] = []
         self.arguments: list[int] = []
         self.depths: list[int] = []
+        self.lengths: list[int] = []
         self.functors: dict[str, int] = {}
         self.entities: dict[str, int] = {}
         self.expressions: dict[tuple[Any, ...], int] = {}
@@ -219,7 +238,7 @@ class _Builder:
                 raise InputError(f"an argument is a name, a number or a tuple, not {brief(name)}")
             name = str(name)
         if name not in self.entities:
-            self.entities[name] = self._append(len(self.entities), ENTITY, [], 0)
+            self.entities[name] = self._append(len(self.entities), ENTITY, [])
         return self.entities[name]
 
     def _expression(self, form: Sequence[Any], children: list[int]) -> int:
@@ -230,20 +249,27 @@ class _Builder:
         if key not in self.expressions:
             most = min(self.vocabulary.arities.get(functor, MAX_ARITY), MAX_ARITY)
             if len(children) > most:
-                raise InputError(f"{brief(functor)} takes {most} arguments, not {len(children)}")
-            depth = 1 + max([self.depths[child] for child in children], default=0)
+                raise InputError(
+                    f"{brief(functor)} takes at most {most} arguments, not {len(children)}"
+                )
             symbol = self.functors.setdefault(functor, len(self.functors))
-            self.expressions[key] = self._append(symbol, flags, children, depth)
+            self.expressions[key] = self._append(symbol, flags, children)
         return self.expressions[key]
 
-    def _append(self, symbol: int, flags: int, children: list[int], depth: int) -> int:
+    def _append(self, symbol: int, flags: int, children: list[int]) -> int:
+        depth, length = int(flags != ENTITY), 1
+        for child in children:
+            depth, length = max(depth, self.depths[child] + 1), length + self.lengths[child]
         if len(self.rows) == MAX_NODES or len(self.arguments) + len(children) > MAX_ARGUMENTS:
             raise LimitError(TOO_LARGE)
         if depth > MAX_DEPTH:
             raise LimitError(f"nested over {MAX_DEPTH} deep")
+        if length > MAX_WRITTEN:
+            raise LimitError(f"written out, it would have over {MAX_WRITTEN:,} names")
         self.rows.append((symbol, len(self.arguments), len(children), flags, 0.0, 0.0))
         self.arguments += children
         self.depths.append(depth)
+        self.lengths.append(length)
         return len(self.rows) - 1
 
     def finish(self) -> Case:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from relsage.analogy.case import Case
-from relsage.analogy.layout import Array
+from relsage.analogy.core.layout import Array
 from relsage.analogy.pools import Pools
 from relsage.analogy.retrieval import Retrieved
 from relsage.analogy.settings import DEFAULTS, MatchSettings, RetrievalSettings, SageSettings

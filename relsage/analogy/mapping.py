@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from relsage.analogy.case import Case
+from relsage.analogy.core.layout import ENTITY, FACT, Array
+from relsage.analogy.core.normalize import normalize
+from relsage.analogy.core.workspace import BINDS_FUNCTORS
 from relsage.analogy.display import Rows, html_table, text_table
-from relsage.analogy.inference import Inference, infer
-from relsage.analogy.layout import ENTITY, FACT, Array
-from relsage.analogy.normalize import normalization_number, normalize
-from relsage.analogy.settings import MatchSettings, Normalization
+from relsage.analogy.inference import Inference, Projection, infer
+from relsage.analogy.settings import MatchSettings, Normalization, normalization_number
 from relsage.analogy.sexpr import Expression, write_term
-from relsage.analogy.workspace import BINDS_FUNCTORS
 
 
 class Correspondence(NamedTuple):
@@ -38,7 +38,7 @@ class Mapping:
         self._comparison, self._matched = comparison, matched
 
     @cached_property
-    def _rows(self) -> list[tuple[int, int, int, float, float]]:
+    def _rows(self) -> list[Any]:
         """Rows of `workspace.MATCHED`, in the base's order."""
         return sorted(self._matched.tolist())
 
@@ -101,7 +101,9 @@ class Mapping:
             if row[2] & BINDS_FUNCTORS
         }
         local_scores = {row[side]: row[3] for row in self._rows}
-        return infer(source, counterparts, functors, local_scores, self._comparison.settings)
+        return infer(
+            Projection(source, counterparts, local_scores, functors, self._comparison.settings)
+        )
 
     def _tables(self) -> list[tuple[str, tuple[str, ...], Rows]]:
         pairs = [

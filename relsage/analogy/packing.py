@@ -3,7 +3,7 @@
 import numpy as np
 
 from relsage.analogy.batch import spans_of
-from relsage.analogy.layout import (
+from relsage.analogy.core.layout import (
     COMMUTATIVE,
     ENTITY,
     FACT,
@@ -17,8 +17,8 @@ from relsage.analogy.layout import (
     Array,
     Stack,
 )
-from relsage.analogy.store import ENTRY, Store, empty_store, with_room
-from relsage.analogy.workspace import BLOCK
+from relsage.analogy.core.store import ENTRY, Store, empty_store, with_room
+from relsage.analogy.core.workspace import BLOCK
 from relsage.storage import Arrays
 
 NODE_FIELDS = ("symbol", "arity", "flags", "count", "probability")

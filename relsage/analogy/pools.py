@@ -9,18 +9,24 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from relsage import storage
-from relsage.analogy import packing, workspace
+from relsage.analogy import packing
 from relsage.analogy.batch import CaseBatch, extract
+from relsage.analogy.core.layout import Array, Rules
+from relsage.analogy.core.mac import FOUND, index_items
+from relsage.analogy.core.running import run, run_matching
+from relsage.analogy.core.sage import Lesson, absorb
+from relsage.analogy.core.store import empty_store, with_room
 from relsage.analogy.item import Item
-from relsage.analogy.layout import Array, Rules
-from relsage.analogy.mac import FOUND, index_items
-from relsage.analogy.normalize import normalization_number
 from relsage.analogy.retrieval import Retrieved, retrieve
-from relsage.analogy.sage import Lesson, absorb
-from relsage.analogy.settings import LocalScores, RetrievalSettings, SageSettings
+from relsage.analogy.settings import (
+    LocalScores,
+    RetrievalSettings,
+    SageSettings,
+    check_functors,
+    normalization_number,
+)
 from relsage.analogy.sexpr import brief
 from relsage.analogy.sme import Cases, number_anchors
-from relsage.analogy.store import empty_store, with_room
 from relsage.errors import InputError
 
 KIND = "pools"
@@ -88,7 +94,7 @@ class Pools:
             raise InputError(f"{len(batch)} cases need as many pools and sources")
         if strays := [name for name in set(pools) if not isinstance(name, str)]:
             raise InputError(f"a pool's name is text, not {brief(strays[0])}")
-        self.settings.matching.rules(dict.fromkeys([*self._functors, *batch.functors], 0))
+        check_functors(len(self._functors) + sum(f not in self._functors for f in batch.functors))
         numbers = [self._pools.setdefault(str(name), len(self._pools)) for name in pools]
         retrieval = self.settings.retrieval
         lesson = Lesson(
@@ -113,9 +119,7 @@ class Pools:
         try:
             while True:
                 self._store = with_room(self._store, len(self._pools))
-                space = workspace.run_matching(
-                    absorb, rules, self._store, lesson, items, start=done
-                )
+                space = run_matching(absorb, rules, self._store, lesson, items, start=done)
                 if (done := int(space.done[0])) == len(items):
                     return items
         except InputError as error:
@@ -226,7 +230,7 @@ class Pools:
         }
         sizes = len(saved.functors), len(saved.entities), len(saved.pools)
         pools._store = packing.unpack(own, *sizes, saved.settings.max_sources)
-        workspace.run(index_items, rules, pools._store)
+        run(index_items, rules, pools._store)
         return pools
 
     def save(self, path: str | Path, *, force: bool = False) -> None:
@@ -237,5 +241,6 @@ class Pools:
 
     @classmethod
     def load(cls, path: str | Path) -> "Pools":
-        pools, pools._origin = storage.load_archive(path, KIND, cls.from_state)
+        pools, origin = storage.load_archive(path, KIND, cls.from_state)
+        pools._origin = origin
         return pools

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relsage.analogy import workspace
-from relsage.analogy.layout import Array, Rules, Stack
-from relsage.analogy.mac import FOUND, shortlist_all
-from relsage.analogy.normalize import normalization_number, normalize_all
-from relsage.analogy.settings import RetrievalSettings
+from relsage.analogy.core.layout import Array, Rules, Stack
+from relsage.analogy.core.mac import FOUND, shortlist_all
+from relsage.analogy.core.normalize import normalize_all
+from relsage.analogy.core.running import run
+from relsage.analogy.core.store import Store
+from relsage.analogy.settings import RetrievalSettings, normalization_number
 from relsage.analogy.sme import score_pairs, score_selves
-from relsage.analogy.store import Store
 from relsage.compiled import in_slices
 
 
@@ -84,7 +84,7 @@ def _shortlist(
             probes._replace(spans=probes.spans[part]),
             pools[part] if len(pools) > 1 else pools,
         )
-        workspace.run(shortlist_all, rules, store, some, chosen, float(settings.band), found[part])
+        run(shortlist_all, rules, store, some, chosen, float(settings.band), found[part])
 
     in_slices(search, len(found), size=max(8, len(found) // 32), threads=threads)
     return found

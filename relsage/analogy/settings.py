@@ -1,6 +1,5 @@
 """The settings of a match, and their translation into rules for the compiled matcher."""
 
-import math
 from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import Any, Literal, get_args
@@ -8,13 +7,14 @@ from typing import Any, Literal, get_args
 import msgspec
 import numpy as np
 
-from relsage.analogy.layout import LINK, MAX_FUNCTORS, MAX_LINKS, NO_LINKS, Array, Rules
+from relsage.analogy.core.layout import LINK, MAX_FUNCTORS, MAX_LINKS, NO_LINKS, Array, Rules
 from relsage.analogy.sexpr import brief
 from relsage.errors import InputError, LimitError
 
 Probability = Literal["off", "difference", "utility", "product"]
 Normalization = Literal["mean", "geometric", "base", "target", "max", "even", "raw"]
 # By (base functor, target functor), or by a lone functor for a match with itself.
+# `match` also takes (base expression, target expression), as tuples.
 LocalScores = Mapping[Any, float]
 
 
@@ -23,9 +23,24 @@ def check_range(settings: object, name: str, low: float, high: float) -> None:
         raise InputError(f"{name} must lie between {low:g} and {high:g}, not at {value}")
 
 
+def check_score(pair: object, score: float) -> None:
+    if not abs(score) <= 1e12:
+        raise InputError(f"the local score of {brief(pair)} is out of range: {score}")
+
+
+def check_functors(count: int) -> None:
+    if count > MAX_FUNCTORS:
+        raise LimitError(f"over {MAX_FUNCTORS:,} different functors")
+
+
 def check_choice(name: str, value: str, choices: Collection[str]) -> None:
     if value not in choices:
         raise InputError(f"{name} must be one of {', '.join(choices)}, not {brief(value)}")
+
+
+def normalization_number(name: Normalization) -> int:
+    check_choice("normalization", name, get_args(Normalization))
+    return get_args(Normalization).index(name)
 
 
 class MatchSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True):
@@ -62,8 +77,7 @@ class MatchSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dic
 
     def rules(self, functors: Mapping[str, int], local_scores: LocalScores | None = None) -> Rules:
         """The rules for cases whose functors are numbered so."""
-        if len(functors) > MAX_FUNCTORS:
-            raise LimitError(f"over {MAX_FUNCTORS:,} different functors")
+        check_functors(len(functors))
         if not (local_scores or self.taxonomy):
             return self._plain_rules
         return self._plain_rules._replace(links=self._links(functors, local_scores or {}))
@@ -72,15 +86,16 @@ class MatchSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dic
         links = {}
         for key, depth in self._ascensions(functors).items():
             damping = self.ascension_multiplier**depth
-            links[key] = (key, self.same_functor * damping, damping, False)
+            links[key] = (key, self.same_functor * damping, damping, False, False)
         for pair, score in local_scores.items():
             base, target = (pair, pair) if isinstance(pair, str) else pair
+            if not (isinstance(base, str) and isinstance(target, str)):
+                raise InputError(f"only `match` takes a score for expressions: {brief(pair)}")
             if base in functors and target in functors:
-                if not math.isfinite(score):
-                    raise InputError(f"the local score of {brief(pair)} is {score}")
+                check_score(pair, score)
                 key = functors[base] << 32 | functors[target]
-                links[key] = (key, score, 1.0, True)
-        _check_links(len(links))
+                links[key] = (key, score, 1.0, True, base != target)
+        check_links(len(links))
         return np.array(sorted(links.values()), LINK) if links else NO_LINKS
 
     def _ascensions(self, functors: Mapping[str, int]) -> dict[int, int]:
@@ -94,7 +109,7 @@ class MatchSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dic
                 level = {parent for name in level for parent in self.taxonomy.get(name, ())}
         depths: dict[int, int] = {}
         for family in below.values():
-            _check_links(max(len(depths), len(family) ** 2))
+            check_links(max(len(depths), len(family) ** 2))
             for base, ours in family.items():
                 for target, theirs in family.items():
                     if base != target:
@@ -103,7 +118,7 @@ class MatchSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dic
         return depths
 
 
-def _check_links(count: int) -> None:
+def check_links(count: int) -> None:
     if count > MAX_LINKS:
         raise LimitError(f"over {MAX_LINKS:,} pairs of functors have a local score or are kin")
 
@@ -119,7 +134,7 @@ class RetrievalSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True)
     def __post_init__(self) -> None:
         check_range(self, "top", 1, 10_000)
         check_range(self, "band", 0, 1)
-        check_choice("normalization", self.normalization, get_args(Normalization))
+        normalization_number(self.normalization)
 
 
 class SageSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

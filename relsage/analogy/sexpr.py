@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
-from relsage.analogy.layout import MAX_DEPTH
+from relsage.analogy.core.layout import MAX_DEPTH
 from relsage.errors import InputError, LimitError
 
 _BARE = r'[^\s()";\ufeff]+'

@@ -8,12 +8,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from relsage.analogy import engine, workspace
 from relsage.analogy.batch import CaseBatch, renumbered
 from relsage.analogy.case import Case
-from relsage.analogy.layout import MAX_NODES, NO_PAIRS, Array, Rules, Stack
+from relsage.analogy.core.engine import match_pairs, self_score_all
+from relsage.analogy.core.layout import (
+    LINK,
+    MAX_FUNCTORS,
+    MAX_NODES,
+    NO_PAIRS,
+    UBIQUITOUS,
+    Array,
+    Rules,
+    Stack,
+)
+from relsage.analogy.core.running import run, run_matching
 from relsage.analogy.mapping import Comparison, Mapping
-from relsage.analogy.settings import DEFAULTS, LocalScores, MatchSettings
+from relsage.analogy.settings import DEFAULTS, LocalScores, MatchSettings, check_links, check_score
 from relsage.analogy.sexpr import brief
 from relsage.compiled import in_slices
 from relsage.errors import InputError, LimitError
@@ -45,16 +55,17 @@ def match(
         bases = bases._replace(nodes=renumbered(base.nodes, base, functors, names))
     nodes = renumbered(target.nodes, target, functors, names)
     targets = Stack(nodes, target.arguments, target.stack.spans)
-    rules = settings.rules(functors, local_scores)
+    if local_scores:
+        rules = _scoring_rules(base, target, settings, functors, local_scores)
+    else:
+        rules = settings.rules(functors)
     if anchors or required or excluded:
         rules = rules._replace(
             anchors=len(set(anchors)),
             required=_node_pairs(base, target, required),
             excluded=_node_pairs(base, target, excluded),
         )
-    space = workspace.run_matching(
-        engine.match_pairs, rules, bases, targets, _ONLY_PAIR, np.empty(1)
-    )
+    space = run_matching(match_pairs, rules, bases, targets, _ONLY_PAIR, np.empty(1))
     comparison = Comparison(
         base, target, settings, partial(_both_self_scores, bases, targets, rules)
     )
@@ -105,7 +116,7 @@ def score_pairs(
     scores = np.empty(len(pairs))
 
     def score_part(part: slice) -> None:
-        workspace.run_matching(engine.match_pairs, rules, bases, targets, pairs[part], scores[part])
+        run_matching(match_pairs, rules, bases, targets, pairs[part], scores[part])
 
     in_slices(score_part, len(pairs), size=max(64, len(pairs) // 32), threads=threads)
     return scores
@@ -113,13 +124,46 @@ def score_pairs(
 
 def score_selves(stack: Stack, cases: Array, rules: Rules) -> Array:
     scores = np.empty(len(cases))
-    workspace.run(engine.self_scores, rules, stack, cases, scores)
+    run(self_score_all, rules, stack, cases, scores)
     return scores
 
 
 def _both_self_scores(base: Stack, target: Stack, rules: Rules) -> tuple[float, float]:
     ours, theirs = (score_selves(stack, _ONLY_PAIR[0, :1], rules)[0] for stack in (base, target))
     return float(ours), float(theirs)
+
+
+def _scoring_rules(
+    base: Case, target: Case, settings: MatchSettings, functors: dict[str, int], scores: LocalScores
+) -> Rules:
+    """Rules with the scores of functors, and of those particular expressions that are present."""
+    by_functor = {
+        pair: score
+        for pair, score in scores.items()
+        if isinstance(pair, str) or isinstance(pair[0], str)
+    }
+    rules = settings.rules(functors, by_functor)
+    links: dict[int, tuple[Any, ...]] = {}
+    for pair in scores.keys() - by_functor.keys():
+        ours, theirs = base.node_of(pair[0]), target.node_of(pair[1])
+        if (
+            ours is None
+            or theirs is None
+            or len(pair[0]) != len(pair[1])
+            or isinstance(pair[1], str)
+        ):
+            continue
+        check_score(pair, scores[pair])
+        if pair[0][0] == pair[1][0]:
+            seeded = not base.flags[ours] & UBIQUITOUS
+        else:
+            seeded = (pair[0][0], pair[1][0]) in by_functor
+        key = (MAX_FUNCTORS + ours) << 32 | theirs
+        links[key] = max((key, scores[pair], 1.0, True, not seeded), links.get(key, ()))
+    check_links(len(rules.links) + len(links))
+    return rules._replace(
+        links=np.concatenate([rules.links, np.array(sorted(links.values()), LINK)])
+    )
 
 
 def _node_pairs(base: Case, target: Case, constraints: Constraints) -> Array:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal, cast, get_args
 
-from relsage.analogy.layout import COMMUTATIVE, FUNCTION, SYMMETRIC, UBIQUITOUS
+from relsage.analogy.core.layout import COMMUTATIVE, FUNCTION, SYMMETRIC, UBIQUITOUS
 from relsage.analogy.sexpr import Expression, Term, brief, place, read_placed
 from relsage.errors import InputError
 

@@ -1,6 +1,6 @@
-"""Building a case in compiled code, on one side of the workspace. Equal expressions are one."""
+"""Loading a case into a side of the workspace, adding nodes to it, and storing it."""
 
-from relsage.analogy.layout import (
+from relsage.analogy.core.layout import (
     ENTITY,
     FACT,
     MAX_ARGUMENTS,
@@ -13,18 +13,34 @@ from relsage.analogy.layout import (
     inlined,
     step,
 )
-from relsage.analogy.workspace import OK, unload_case
+from relsage.analogy.core.workspace import OK
 
 
-@inlined
-def has_room(side: Record, nodes: int, arguments: int) -> bool:
-    return bool(side.size + nodes <= MAX_NODES and side.argument_count + arguments <= MAX_ARGUMENTS)
+@step
+def load_case(side: Record, stack: Stack, index: int, skipped: int) -> None:
+    """Copy a case in, and chain by functor its nodes that have none of the `skipped` flags."""
+    span = stack.spans[index]
+    side.size, side.argument_count = span.size, span.argument_count
+    for place in range(span.argument_count):
+        side.arguments[place] = stack.arguments[span.argument + place]
+    for number in range(span.size):
+        node = side.nodes[number] = stack.nodes[span.node + number]
+        if not node.flags & (skipped | ENTITY):
+            side.items[number].previous = side.latest[node.symbol]
+            side.latest[node.symbol] = number
+
+
+@step
+def unload_case(side: Record) -> None:
+    for number in range(side.size):
+        if not side.nodes[number].flags & ENTITY:
+            side.latest[side.nodes[number].symbol] = -1
 
 
 @inlined
 def append_node(side: Record, symbol: int, flags: int, arity: int) -> int:
     """Add a node whose arguments are written just past the case's end. -1 if the case is full."""
-    if not has_room(side, 1, arity):
+    if side.size == MAX_NODES or side.argument_count + arity > MAX_ARGUMENTS:
         return -1
     node = side.nodes[side.size]
     node.symbol, node.first, node.arity, node.flags = symbol, side.argument_count, arity, flags

@@ -1,9 +1,10 @@
 """The compiled matcher as a whole, and the scores that normalize its result."""
 
-from relsage.analogy.flat import match_flat
-from relsage.analogy.hypotheses import propose, require_pairs
-from relsage.analogy.kernels import find_kernels, trickle_down
-from relsage.analogy.layout import (
+from relsage.analogy.core.flat import match_flat
+from relsage.analogy.core.hypotheses import propose, require_pairs
+from relsage.analogy.core.interning import load_case, unload_case
+from relsage.analogy.core.kernels import find_kernels, trickle_down
+from relsage.analogy.core.layout import (
     ENTITY,
     FACT,
     HIDDEN,
@@ -15,18 +16,9 @@ from relsage.analogy.layout import (
     step,
     wide,
 )
-from relsage.analogy.merge import merge_kernels, write_mappings
-from relsage.analogy.seeds import list_seeds
-from relsage.analogy.workspace import (
-    MAX_EFFORT,
-    NOT_FLAT,
-    OK,
-    TOO_HARD,
-    Work,
-    find_link,
-    load_case,
-    unload_case,
-)
+from relsage.analogy.core.merge import merge_kernels, write_mappings
+from relsage.analogy.core.seeds import find_link, list_seeds
+from relsage.analogy.core.workspace import MAX_EFFORT, NOT_FLAT, OK, TOO_HARD, Work
 
 
 @entry
@@ -107,7 +99,7 @@ def _reset(work: Work) -> None:
 
 
 @entry
-def self_scores(memory: Array, stack: Stack, cases: Array, scores: Array) -> int:
+def self_score_all(memory: Array, stack: Stack, cases: Array, scores: Array) -> int:
     for row in range(len(cases)):
         scores[row] = self_score(memory[0], stack, cases[row])
     return OK
@@ -122,7 +114,7 @@ def self_score(work: Work, stack: Stack, case: int) -> float:
     for index in range(span.size - 1, -1, -1):
         node = stack.nodes[span.node + index]
         if not node.flags & (ENTITY | HIDDEN):
-            link = find_link(work, node.symbol, node.symbol)
+            link = find_link(work, wide(node.symbol), wide(node.symbol))
             local = work.links[link].score if link >= 0 else rules.same_functor
             factor = probability_factor(rules.probability, node, node) if node.flags & FACT else 1.0
             items[index].weight += local * factor

@@ -70,12 +70,13 @@ class Stack(NamedTuple):
     spans: Array
 
 
-# What two functors score together, where that is not the default. Sorted by key.
+# What two functors, or two particular nodes, score together in place of the default. Sorted by key.
 LINK = record(
-    key="i8",  # base functor << 32 | target functor
+    key="i8",  # base << 32 | target; a base node is counted on from MAX_FUNCTORS
     score="f8",
     damping="f8",  # scales what trickles down to the pair
     supplied="?",  # by the caller, not by minimal ascension
+    seeds="?",  # whether it adds seeds that would not be there without it
 )
 NO_PAIRS = np.zeros((0, 2), np.int64)
 NO_LINKS = np.zeros(0, LINK)

@@ -1,7 +1,7 @@
 """SME's first stage: local match hypotheses, and which of them are structurally sound."""
 
-from relsage.analogy.commutative import can_choose
-from relsage.analogy.layout import (
+from relsage.analogy.core.commutative import can_choose
+from relsage.analogy.core.layout import (
     COMMUTATIVE,
     ENTITY,
     FUNCTION,
@@ -11,8 +11,10 @@ from relsage.analogy.layout import (
     step,
     wide,
 )
-from relsage.analogy.seeds import is_anchor, local_score
-from relsage.analogy.workspace import (
+from relsage.analogy.core.seeds import is_anchor, link_between, local_score
+from relsage.analogy.core.sorting import sort_keys
+from relsage.analogy.core.trail import claim, claim_one, release
+from relsage.analogy.core.workspace import (
     BARRED,
     BINDS_FUNCTORS,
     BRIEF,
@@ -27,12 +29,7 @@ from relsage.analogy.workspace import (
     UNSATISFIABLE,
     VALUE,
     Work,
-    claim,
-    claim_one,
-    find_link,
     fresh_stamp,
-    release,
-    sort_keys,
 )
 
 
@@ -73,7 +70,7 @@ def _can_align(work: Work, base: int, target: int) -> bool:
         return False
     if ours.symbol == theirs.symbol or ours.flags & theirs.flags & FUNCTION:
         return True
-    return find_link(work, ours.symbol, theirs.symbol) >= 0
+    return link_between(work, base, target) >= 0
 
 
 @inlined
@@ -129,6 +126,7 @@ def _create(work: Work, base: int, target: int, flags: int) -> int:
 @inlined
 def _is_barred(work: Work, base: int, target: int) -> bool:
     rules, ours, theirs = work.rules, work.base.nodes[base], work.target.nodes[target]
+    work.effort += rules.excluded
     for row in range(rules.excluded):
         if work.excluded_nodes[row, 0] == base and work.excluded_nodes[row, 1] == target:
             return True

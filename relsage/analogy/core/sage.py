@@ -2,10 +2,22 @@
 
 from typing import NamedTuple
 
-from relsage.analogy.engine import begin_match, best_score, end_match, match_in_general, self_score
-from relsage.analogy.flat import match_flat
-from relsage.analogy.interning import append_node, intern_expression, store_case
-from relsage.analogy.layout import (
+from relsage.analogy.core.engine import (
+    begin_match,
+    best_score,
+    end_match,
+    match_in_general,
+    self_score,
+)
+from relsage.analogy.core.flat import match_flat
+from relsage.analogy.core.interning import (
+    append_node,
+    intern_expression,
+    load_case,
+    store_case,
+    unload_case,
+)
+from relsage.analogy.core.layout import (
     ENTITY,
     FACT,
     GENERALIZED,
@@ -19,10 +31,10 @@ from relsage.analogy.layout import (
     inlined,
     step,
 )
-from relsage.analogy.mac import assign_column, shortlist, update_vector
-from relsage.analogy.normalize import normalize
-from relsage.analogy.store import Store
-from relsage.analogy.workspace import BLOCK, NOT_FLAT, OK, Work, fresh_stamp, load_case, unload_case
+from relsage.analogy.core.mac import assign_column, shortlist, update_vector
+from relsage.analogy.core.normalize import normalize
+from relsage.analogy.core.store import Store
+from relsage.analogy.core.workspace import BLOCK, NOT_FLAT, OK, Work, fresh_stamp
 
 ROUNDING = 1e-9  # a similarity of 4/5 reaches a threshold of 0.8
 

@@ -1,16 +1,17 @@
 """Where a match starts: the pairs of expressions that may correspond of their own accord."""
 
-from relsage.analogy.layout import (
+from relsage.analogy.core.layout import (
     ENTITY,
     FUNCTION,
     HIDDEN,
+    MAX_FUNCTORS,
     UBIQUITOUS,
     inlined,
     probability_factor,
     step,
     wide,
 )
-from relsage.analogy.workspace import FULL, VALUE, Work, find_link, links_from
+from relsage.analogy.core.workspace import FULL, VALUE, Work
 
 
 @step
@@ -22,7 +23,7 @@ def list_seeds(work: Work) -> None:
         if node.flags & (ENTITY | HIDDEN) or work.base.items[index].previous >= 0:
             continue
         functor = wide(node.symbol)
-        first_link, last_link = links_from(work, functor << 32), links_from(work, functor + 1 << 32)
+        first_link, last_link = _links_of(work, functor)
         base = wide(work.base.latest[functor])
         while base >= 0:
             if work.used.seeds + work.target.size >= len(work.seeds):
@@ -31,9 +32,49 @@ def list_seeds(work: Work) -> None:
             if not node.flags & UBIQUITOUS:
                 _seed(work, base, functor)
             for link in range(first_link, last_link):
-                if work.links[link].supplied and work.links[link].key & VALUE != functor:
+                if work.links[link].seeds:
                     _seed(work, base, work.links[link].key & VALUE)
+            first_own, last_own = _links_of(work, MAX_FUNCTORS + base)
+            for link in range(first_own, last_own):
+                seed = work.seeds[work.used.seeds]
+                seed.base, seed.target = base, work.links[link].key & VALUE
+                work.used.seeds += work.links[link].seeds
             base = work.base.items[base].previous
+
+
+@inlined
+def _links_from(work: Work, key: int) -> int:
+    """The position of the first link whose key is not below `key`."""
+    low, high = 0, work.rules.links
+    while low < high:
+        middle = (low + high) >> 1
+        if work.links[middle].key < key:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@inlined
+def find_link(work: Work, base_functor: int, target_functor: int) -> int:
+    key = base_functor << 32 | target_functor
+    position = _links_from(work, key)
+    return position if position < work.rules.links and work.links[position].key == key else -1
+
+
+@inlined
+def _links_of(work: Work, base: int) -> tuple[int, int]:
+    return _links_from(work, base << 32), _links_from(work, (base + 1) << 32)
+
+
+@inlined
+def link_between(work: Work, base: int, target: int) -> int:
+    """The link for two nodes or, failing that, for their functors; -1 if there is neither."""
+    if not work.rules.links:
+        return -1
+    link = find_link(work, MAX_FUNCTORS + base, target)
+    ours, theirs = wide(work.base.nodes[base].symbol), wide(work.target.nodes[target].symbol)
+    return link if link >= 0 else find_link(work, ours, theirs)
 
 
 @inlined
@@ -53,7 +94,7 @@ def local_score(work: Work, base: int, target: int) -> tuple[float, float, bool]
     same, functions = ours.symbol == theirs.symbol, (ours.flags & theirs.flags & FUNCTION) != 0
     score, damping = rules.same_functor if same else rules.same_function, 1.0
     binds = functions or rules.ascends
-    link = find_link(work, ours.symbol, theirs.symbol)
+    link = link_between(work, base, target)
     if link >= 0 and (work.links[link].supplied or not functions):
         score, damping = work.links[link].score, work.links[link].damping
         binds = binds and (same or not work.links[link].supplied)

@@ -2,17 +2,19 @@
 
 import numpy as np
 
-from relsage.analogy.commutative import can_choose, choose_options
-from relsage.analogy.kernels import claim_required
-from relsage.analogy.layout import ENTITY, HIDDEN, inlined, step
-from relsage.analogy.results import (
+from relsage.analogy.core.commutative import ANY, can_choose, choose_options
+from relsage.analogy.core.kernels import claim_required
+from relsage.analogy.core.layout import ENTITY, HIDDEN, inlined, step, wide
+from relsage.analogy.core.results import (
     add_mapping,
     add_matched,
     falls_short,
     list_candidates,
     rank_results,
 )
-from relsage.analogy.workspace import (
+from relsage.analogy.core.sorting import best_first, sort_keys
+from relsage.analogy.core.trail import claim, holds, release
+from relsage.analogy.core.workspace import (
     BARRED,
     BRIEF,
     FULL,
@@ -26,12 +28,7 @@ from relsage.analogy.workspace import (
     USED,
     VALUE,
     Work,
-    best_first,
-    claim,
     fresh_stamp,
-    holds,
-    release,
-    sort_keys,
 )
 
 
@@ -50,9 +47,7 @@ def merge_kernels(work: Work) -> int:
             sort_keys(work, GROUP, count)
             _greedy(work, GROUP, count, -1.0, count)
             count = list_candidates(work, first)
-        if pooled + count > len(work.candidates):
-            work.status = FULL
-        if work.status != OK:
+        if not _has_room(work, pooled + count):
             return 0
         for place in range(count):
             work.keys[POOL, pooled + place] = work.keys[GROUP, place]
@@ -96,6 +91,7 @@ def _kernels_under(work: Work, root: int) -> tuple[int, bool]:
         waiting -= 1
         index = work.keys[BRIEF, waiting]
         kernel, node = work.base.items[index].kernel, work.base.nodes[index]
+        work.effort += node.arity
         while kernel >= 0:
             work.keys[GROUP, count] = kernel << 32 | kernel
             count, rivals = count + 1, rivals and index == root
@@ -184,6 +180,9 @@ def _absorb(work: Work, index: int, stamp: int) -> bool:
 
 @inlined
 def _steering_score(work: Work) -> float:
+    """Of the trail, once the commutative arguments that have one option left have joined it."""
+    if work.open:
+        choose_options(work, wide(BARRED), wide(1))
     total = 0.0
     for position in range(work.used.trail):
         total += work.hypotheses[work.trail[position]].steering
@@ -200,7 +199,7 @@ def write_mappings(work: Work, first: int) -> None:
             result = work.candidates[work.keys[GROUP, position] & VALUE]
             for part in range(result.first, result.last):
                 claim(work, work.candidates[work.parts[part]].root)
-        if work.open and not choose_options(work, BARRED):
+        if work.open and not choose_options(work, wide(BARRED), wide(ANY)):
             work.status = TOO_HARD
         if work.used.matched + work.used.trail > len(work.matched):
             work.status = FULL

@@ -1,17 +1,10 @@
 """A match's score as a share of what its two cases would score against themselves."""
 
 import math
-from typing import get_args
 
-from relsage.analogy.layout import Array, entry, inlined
-from relsage.analogy.settings import Normalization, check_choice
+from relsage.analogy.core.layout import Array, entry, inlined
 
-MEAN, GEOMETRIC, BASE, TARGET, MAX, EVEN, RAW = range(7)
-
-
-def normalization_number(name: Normalization) -> int:
-    check_choice("normalization", name, get_args(Normalization))
-    return get_args(Normalization).index(name)
+MEAN, GEOMETRIC, BASE, TARGET, MAX, EVEN, RAW = range(7)  # in the order of `Normalization`
 
 
 @inlined

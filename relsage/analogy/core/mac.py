@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from relsage.analogy.layout import (
+from relsage.analogy.core.layout import (
     ENTITY,
     HIDDEN,
     UBIQUITOUS,
@@ -15,8 +15,8 @@ from relsage.analogy.layout import (
     record,
     step,
 )
-from relsage.analogy.store import ROWS, Store
-from relsage.analogy.workspace import BLOCK, OK, Work
+from relsage.analogy.core.store import ROWS, Store
+from relsage.analogy.core.workspace import BLOCK, OK, Work
 
 FOUND = record(item="i8", cosine="f4")
 

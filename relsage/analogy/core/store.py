@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relsage.analogy.layout import MAX_ARGUMENTS, MAX_NODES, NODE, SPAN, Array, Stack, record
-from relsage.analogy.workspace import BLOCK
+from relsage.analogy.core.layout import MAX_ARGUMENTS, MAX_NODES, NODE, SPAN, Array, Stack, record
+from relsage.analogy.core.workspace import BLOCK
 
 ROWS = 512  # of the content vectors; further functors share rows
 

@@ -4,27 +4,23 @@ The edges of such a hypothesis lead to its options, in rows that share a base ar
 is acceptable only while some choice of one option a row is left, so the last choice never fails.
 """
 
-from relsage.analogy.layout import inlined, step
-from relsage.analogy.workspace import (
-    BARRED,
-    MAX_EFFORT,
-    OPTIONS,
-    Work,
-    claim,
-    fresh_stamp,
-    holds,
-    release,
-)
+from relsage.analogy.core.layout import inlined, step, wide
+from relsage.analogy.core.trail import claim, holds, release
+from relsage.analogy.core.workspace import MAX_EFFORT, OPTIONS, Work, fresh_stamp
 
 MAX_RETREATS = 200  # after so many dead ends, the choice counts as impossible
 SETTLED, STUCK = -1, -2
+ANY = 1 << 30  # options in a row
 
 
 @step
-def choose_options(work: Work, barred: int) -> bool:
-    """Extend the trail by an option in every open row, depth first, avoiding `barred` flags."""
+def choose_options(work: Work, barred: int, most: int) -> bool:
+    """Extend the trail, depth first, by an option in each open row that has at most `most`.
+
+    Options with the `barred` flag are passed over.
+    """
     depth = retreats = 0
-    edge = _open_row(work, barred)
+    edge = _open_row(work, barred, most)
     while edge != SETTLED and retreats < MAX_RETREATS and work.effort < MAX_EFFORT:
         if edge == STUCK:
             if depth == 0:
@@ -36,7 +32,7 @@ def choose_options(work: Work, barred: int) -> bool:
             work.choices[depth].edge, work.choices[depth].trail = edge, work.used.trail
             depth += 1
             claim(work, work.edges[edge].child)
-            edge = _open_row(work, barred)
+            edge = _open_row(work, barred, most)
         else:
             edge = _next_in_row(work, edge)
     return edge == SETTLED
@@ -48,7 +44,7 @@ def can_choose(work: Work, barred: int) -> bool:
     if work.open == 0:
         return True
     length = work.used.trail
-    possible = choose_options(work, barred)
+    possible = choose_options(work, wide(barred), wide(ANY))
     release(work, length)
     return possible
 
@@ -65,15 +61,19 @@ def _next_in_row(work: Work, edge: int) -> int:
 @inlined
 def _is_viable(work: Work, option: int, barred: int) -> bool:
     length = work.used.trail
-    viable = not work.hypotheses[option].flags & barred & BARRED and claim(work, option)
+    work.effort += 5  # claiming and releasing at random costs about so many tests
+    viable = not work.hypotheses[option].flags & barred and claim(work, option)
     release(work, length)
     return viable
 
 
 @step
-def _open_row(work: Work, barred: int) -> int:
-    """The first edge of the open row with the fewest viable options, or SETTLED, or STUCK."""
-    best, fewest = SETTLED, len(work.edges)
+def _open_row(work: Work, barred: int, most: int) -> int:
+    """The first edge of the open row with the fewest viable options, or SETTLED, or STUCK.
+
+    A row with over `most` options counts as settled.
+    """
+    best, fewest = SETTLED, most + 1
     work.effort += work.used.trail
     for position in range(work.used.trail):
         parent = work.hypotheses[work.trail[position]]

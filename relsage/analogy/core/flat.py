@@ -6,7 +6,7 @@ arguments. Each seed is then a kernel of its own, and sets of entities fit in on
 
 import numpy as np
 
-from relsage.analogy.layout import (
+from relsage.analogy.core.layout import (
     COMMUTATIVE,
     ENTITY,
     HIDDEN,
@@ -16,9 +16,10 @@ from relsage.analogy.layout import (
     step,
     wide,
 )
-from relsage.analogy.results import add_mapping, add_matched, falls_short, rank_results
-from relsage.analogy.seeds import is_anchor, local_score
-from relsage.analogy.workspace import (
+from relsage.analogy.core.results import add_mapping, add_matched, falls_short, rank_results
+from relsage.analogy.core.seeds import is_anchor, local_score
+from relsage.analogy.core.sorting import best_first, sort_keys
+from relsage.analogy.core.workspace import (
     FULL,
     GROUP,
     MAX_FLAT_ENTITIES,
@@ -26,9 +27,7 @@ from relsage.analogy.workspace import (
     USED,
     VALUE,
     Work,
-    best_first,
     fresh_stamp,
-    sort_keys,
 )
 
 
@@ -37,7 +36,7 @@ def match_flat(work: Work) -> bool:
     """Match the seeded cases, unless they or the rules need the general matcher."""
     if work.rules.required or work.rules.excluded or 2 * work.used.seeds > len(work.kernels):
         return False
-    if not (_number_entities(work.base) and _number_entities(work.target)):
+    if not (_number_entities(work, work.base) and _number_entities(work, work.target)):
         return False
     count, uniform = _make_kernels(work)
     _trickle_down(work, count, uniform)
@@ -48,12 +47,12 @@ def match_flat(work: Work) -> bool:
 
 
 @inlined
-def _number_entities(side: Record) -> bool:
+def _number_entities(work: Work, side: Record) -> bool:
     """Give each node the numbers of its two entities, or of its only one twice."""
     side.entity_count = 0
     for index in range(side.size):
         node, item = side.nodes[index], side.items[index]
-        if node.flags & ENTITY:
+        if node.flags & ENTITY and (not node.flags & HIDDEN or is_anchor(work, node.symbol)):
             if side.entity_count == MAX_FLAT_ENTITIES:
                 return False
             item.ends[0], side.entities[side.entity_count] = side.entity_count, index
@@ -89,7 +88,7 @@ def _make_kernels(work: Work) -> tuple[int, bool]:
             for end in range(2):
                 kernel.ours[end], kernel.theirs[end] = ours.ends[end], theirs.ends[end ^ twist]
                 pairing = work.pairings[kernel.ours[end], kernel.theirs[end]]
-                pairing.age = max(pairing.age, len(work.kernels) * 2 - (2 * count + end))
+                pairing.age = max(pairing.age, 2 * (len(work.kernels) - count) - end)
             uniform &= local == work.kernels[0].local
             count += 1
     return count, uniform
@@ -118,6 +117,7 @@ def _trickle_down(work: Work, count: int, uniform: bool) -> None:
         kernel = work.kernels[index]
         first = work.pairings[kernel.ours[0], kernel.theirs[0]]
         last = work.pairings[kernel.ours[1], kernel.theirs[1]]
+        # Summed in the general matcher's order, so that it rounds alike.
         newer = first.steering if first.age < last.age else last.steering
         older = last.steering if first.age < last.age else first.steering
         score = np.float32(kernel.local) + newer + older * np.float32(kernel.arity - 1)
@@ -137,19 +137,22 @@ def _bind(work: Work, base: int, target: int) -> float:
     return float(work.pairings[base, target].steering)
 
 
+@inlined
+def _name(side: Record, entity: int) -> int:
+    return int(side.nodes[side.entities[entity]].symbol)
+
+
 @step
 def _start_mapping(work: Work) -> float:
     """Free every entity but the anchors, and bind those. Returns their steering score."""
     free, total, work.bound = 0, 0.0, 0
     for target in range(work.target.entity_count):
-        free |= (
-            not is_anchor(work, work.target.nodes[work.target.entities[target]].symbol)
-        ) << target
+        free |= (not is_anchor(work, _name(work.target, target))) << target
     for base in range(work.base.entity_count):
-        symbol = work.base.nodes[work.base.entities[base]].symbol
-        work.partners[base] = 0 if is_anchor(work, symbol) else free
-        for target in range(work.target.entity_count if is_anchor(work, symbol) else 0):
-            if work.target.nodes[work.target.entities[target]].symbol == symbol:
+        name = _name(work.base, base)
+        work.partners[base] = 0 if is_anchor(work, name) else free
+        for target in range(work.target.entity_count if is_anchor(work, name) else 0):
+            if _name(work.target, target) == name:
                 work.partners[base], work.bound = 1 << target, work.bound | 1 << base
                 work.images[base] = target
                 total += work.pairings[base, target].steering

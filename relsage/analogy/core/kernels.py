@@ -5,10 +5,12 @@ These scores are 32-bit, and summed in SME v4's order, because rounding settles 
 
 import numpy as np
 
-from relsage.analogy.commutative import can_choose
-from relsage.analogy.hypotheses import find
-from relsage.analogy.layout import inlined, step, wide
-from relsage.analogy.workspace import (
+from relsage.analogy.core.commutative import can_choose
+from relsage.analogy.core.hypotheses import find
+from relsage.analogy.core.layout import inlined, step, wide
+from relsage.analogy.core.sorting import best_first, sort_keys
+from relsage.analogy.core.trail import claim, release
+from relsage.analogy.core.workspace import (
     BARRED,
     BRIEF,
     COVERED,
@@ -21,11 +23,7 @@ from relsage.analogy.workspace import (
     UNSATISFIABLE,
     VALUE,
     Work,
-    best_first,
-    claim,
     fresh_stamp,
-    release,
-    sort_keys,
 )
 
 
