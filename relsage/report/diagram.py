@@ -22,6 +22,7 @@ MASK_OPACITY = 0.35
 COLORS = (
     "#ffd23f", "#4cc9f0", "#ff8fab", "#80ed99", "#ff9f45", "#c3a6ff",
     "#2ee6c5", "#ff7b6b", "#c9e84f", "#8fb3ff", "#f58cf0", "#dcc09a",
+    "#fff3a8", "#b8ecff", "#b9c0cc", "#55c96f",
 )  # fmt: skip
 
 

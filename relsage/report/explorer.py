@@ -3,11 +3,13 @@
 import io
 import logging
 import shlex
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from PIL import Image
 
 from relsage.errors import OutputError
@@ -20,8 +22,8 @@ from relsage.tagging.photos import PhotoOf
 from relsage.tagging.shortlist import certainty, shortlist
 
 MAX_PHOTOS = 2000
-RELATIONS, MAX_RELATIONS, ARROWS = 15, 50, 7
-FACTS, SOURCES = 4, 3
+RELATIONS, MAX_RELATIONS, ARROWS = 12, 50, 7
+MATCHED, UNMATCHED, SOURCES = 4, 3, 3
 PHOTO_SIDE = 800
 FONT_SIZE = 24
 
@@ -108,9 +110,11 @@ def _details(
                 "in_graph": in_graph,
                 "places": [diagram.things[end].label for end in pair],
                 "arrow": link and link._asdict(),
-                "why": _why(explain(scene, *pair, predicate=relation.predicate)),
             }
         )
+    whys = [
+        _why(explain(scene, one.subject, one.object, predicate=one.predicate)) for one in relations
+    ]
     return {
         "scene": scene.replace(relations=[]),
         "photo": photo and _embedded(photo),
@@ -119,6 +123,7 @@ def _details(
         "things": _things(scene, graph),
         "lone": [] if relations else [(at, thing.label) for at, thing in graph.things.items()],
         "relations": listed,
+        "whys": zlib.compress(msgspec.json.encode(whys)),  # else as large as the photo
     }
 
 
@@ -168,8 +173,8 @@ def _answer(answer: Answer) -> Record:
             "examples": evidence.item.examples,
             "taught": evidence.item.taught,
             "share": round(evidence.share / (answer.score or 1), 3),
-            "matched": [reason.words for reason in evidence.matched[:FACTS]],
-            "unmatched": [reason.words for reason in evidence.unmatched[:FACTS]],
+            "matched": [reason.words for reason in evidence.matched[:MATCHED]],
+            "unmatched": [reason.words for reason in evidence.unmatched[:UNMATCHED]],
             "sources": evidence.item.images[:SOURCES],
         }
         for evidence in answer.evidence

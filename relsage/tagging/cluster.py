@@ -47,8 +47,7 @@ def tag_on_ray(
                 tagger.relater.tell_readings(one for one in outcomes if isinstance(one, Scene))
                 yield outcomes
         except ray.exceptions.RayError as error:
-            cause = str(error).strip().rpartition("\n")[2]
-            raise RelsageError(f"the Ray job failed: {cause}") from error
+            raise RelsageError(f"the Ray job failed: {' '.join(str(error).split())}") from error
 
 
 def _dataset(ray: Any, tagger: Tagger, places: list[str]) -> Any:
@@ -74,8 +73,6 @@ def _dataset(ray: Any, tagger: Tagger, places: list[str]) -> Any:
         compute=ray.data.ActorPoolStrategy(min_size=1, initial_size=workers, max_size=workers),
         num_cpus=max(int(resources.get("CPU", 0)) // gpus, 1) if gpus else 1,
         num_gpus=1 if gpus else 0,
-        max_restarts=-1,
-        max_task_retries=5,
     )
 
 
@@ -90,12 +87,13 @@ class _Worker:
                 _SCENE + encode_scene(one) if isinstance(one, Scene) else _told(_UNREADABLE, one)
                 for one in chain.from_iterable(self.tagger.tag_batches(places))
             ]
-        except RelsageError as error:
-            records = [_told(_FATAL, error)]
+        except Exception as error:  # Ray would bury the cause in pages of its own advice
+            cause = error if isinstance(error, RelsageError) else f"a worker failed: {error!r}"
+            records = [_told(_FATAL, cause)]
         return {"record": np.array(records, dtype=object)}
 
 
-def _told(kind: bytes, error: RelsageError) -> bytes:
+def _told(kind: bytes, error: object) -> bytes:
     return kind + str(error).encode(errors="backslashreplace")
 
 
@@ -130,10 +128,17 @@ def _connected(address: str) -> Iterator[Any]:
     context = ray.data.DataContext.get_current()
     context.enable_progress_bars = context.print_on_execution_start = False
     logging.getLogger("ray.data").setLevel(logging.CRITICAL)
-    try:
-        yield ray
-    finally:
-        ray.shutdown()
+    # Ray prints its notices on stdout, where they would break JSON lines.
+    with mock.patch("ray._private.worker.print_to_stdstream", _log_notice, create=True):
+        try:
+            yield ray
+        finally:
+            ray.shutdown()
+
+
+def _log_notice(notice: dict[str, Any], **_: Any) -> None:
+    for line in notice["lines"]:
+        logging.getLogger("relsage").warning(f"Ray: {line.partition('. ')[0]}")
 
 
 @contextmanager

@@ -101,6 +101,7 @@ def test_the_slider_and_the_search_cover_photos_not_yet_shown(visit, report):
 def test_scrolling_reaches_the_last_photo_and_a_phone_needs_no_sideways_scroll(visit, report):
     page = visit(report, width=360)
     row(page, 0, "ride").click()
+    page.wait_for_selector(".why")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     page.wait_for_function(
         "() => (scrollTo(0, 1e9), document.querySelectorAll('.photo').length === 21)"
@@ -150,7 +151,8 @@ def test_users_words_stay_text(visit, tmp_path):
     write_report([model.predict(scene)], tmp_path / "r.html", model, model_file=tmp_path / "<b>")
     page = visit(tmp_path / "r.html")
     row(page, 0, "horse").first.click()
-    assert page.inner_text("h2") == markup
+    assert markup in page.inner_text(".why")
+    assert page.inner_text("h2") == markup.rpartition("/")[2]
     assert markup in page.locator(".chip").all_inner_texts()
     assert page.locator("img, code b").count() == 0
 

@@ -1,5 +1,6 @@
 """Ray, on a cluster of two nodes that listens and connects on loopback only."""
 
+import logging
 import os
 import secrets
 import signal
@@ -39,10 +40,11 @@ def address(tmp_path_factory):
 
 
 def test_records_equal_one_process_s_though_a_worker_is_killed(
-    address, model, tmp_path, monkeypatch
+    address, model, tmp_path, monkeypatch, capfd, caplog
 ):
     import ray
 
+    monkeypatch.setattr(logging.getLogger("relsage"), "handlers", [caplog.handler])
     monkeypatch.chdir(tmp_path)
     (write_photos(Path("photos"), range(80)) / "007.png").write_text("no picture")
     photos = gather_photos(["photos"])
@@ -59,7 +61,8 @@ def test_records_equal_one_process_s_though_a_worker_is_killed(
     expected = [*chain.from_iterable(Tagger(model, detector=BlockDetector()).tag_batches(photos))]
     assert "007.png: damaged" in str(outcomes.pop(7))
     assert outcomes == expected[:7] + expected[8:]
-    assert len(list(Path("workers").iterdir())) > len(workers)
+    assert capfd.readouterr().out == ""
+    assert "worker died" in caplog.text
 
 
 def test_the_command_with_the_real_detector(address, data, cli, tmp_path):

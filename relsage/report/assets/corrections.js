@@ -25,7 +25,7 @@ function correctionForm(photo, relation, changed) {
   };
   const input = html("input", {
     list: "known-predicates", required: "", pattern: ".*[^\\s_].*",
-    placeholder: "another predicate, or a new one", "aria-label": "The right predicate",
+    placeholder: "a better predicate", "aria-label": "The right predicate",
   });
   const onsubmit = (event) => {
     event.preventDefault();

@@ -11,7 +11,7 @@ let listed = [];
 
 function makeCard(photo) {
   const details = (photo.details ??= JSON.parse(photo.source.textContent));
-  const relations = photo.passing.map((at) => ({ ...details.relations[at], score: photo.rows[at].score }));
+  const relations = photo.passing.map((at) => ({ ...details.relations[at], at, score: photo.rows[at].score }));
   const graph = relations.filter((relation) => relation.in_graph);
   const list = html("ol", { class: "relations" });
   const { figure, draw } = makeFigure(details, photo.name, { choose });
@@ -21,7 +21,8 @@ function makeCard(photo) {
     draw(graph.length ? graph : relations.slice(0, 1), relation ?? chosen);
   }
 
-  function choose(relation) {
+  async function choose(relation) {
+    photo.whys ??= await unpackWhys(details.whys);
     chosen = chosen === relation ? undefined : relation;
     refresh(relation);
   }
@@ -39,16 +40,17 @@ function makeCard(photo) {
       onkeyup: () => light(relation), onblur: () => light(),
     }, sentence(photo, relation), scoreBar(relation.score));
     return html("li", {}, row, relation === chosen && html("div", { class: "why" },
-      whyPanel(relation.why), correctionForm(photo, relation, () => refresh(relation))));
+      correctionForm(photo, relation, () => refresh(relation)), whyPanel(photo.whys[relation.at])));
   }
 
   refresh();
+  const [, folder, file] = photo.name.match(/^(.*[\\/])?(.*)$/s);
   return html("article", { class: "card photo" },
     html("div", { class: "stage" }, figure),
     html("div", {},
-      html("h2", {}, photo.name),
-      html("p", { class: "muted" }, `${counted(details.scene.objects.length, "object")} · ${counted(relations.length, "relation")} shown`),
-      list));
+      html("h2", {}, file),
+      html("p", { class: "muted about" }, folder && `${folder} · `, counted(details.scene.objects.length, "object")),
+      relations.length ? list : html("p", { class: "muted" }, "No relations.")));
 }
 
 function sentence(photo, relation) {

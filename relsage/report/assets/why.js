@@ -3,6 +3,11 @@
 const bar = (share) => html("span", { class: "bar", style: `--share: ${100 * share}%` });
 const percent = (share) => (share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`);
 
+async function unpackWhys(packed) {
+  const bytes = Uint8Array.from(atob(packed), (letter) => letter.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+}
+
 function factorsLine({ factors, labels, answer }) {
   const meanings = {
     predicate: `${answer.predicate}, if related`,

@@ -1,0 +1,89 @@
+"""Times `relate` and the report as users run them. Usage: benchmark_tagging.py VRD [PART...]
+
+VRD is a folder with annotations_test.json and images/. The parts are relate, memory and report.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from itertools import cycle, islice
+from pathlib import Path
+
+from relsage.formats import read_scenes, write_scenes
+from relsage.images import PhotoFolder
+from relsage.scene import Scene
+
+REPEATS = 3
+
+
+def run(*arguments: object) -> tuple[float, float]:
+    """A command's seconds, and its peak memory in MB (on Linux)."""
+    start = time.perf_counter()
+    command = [sys.executable, "-m", "relsage", *map(str, arguments)]
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"failed: {' '.join(command)}")
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def repeated(scenes: list[Scene], count: int) -> Iterator[Scene]:
+    return islice(cycle(scenes), count)
+
+
+def relate(scenes: list[Scene], _: Path, work: Path) -> None:
+    write_scenes(scenes[:1], work / "one.jsonl")
+    write_scenes(repeated(scenes, 3 * len(scenes)), work / "many.jsonl")
+    pairs = 3 * sum(len(scene.objects) * (len(scene.objects) - 1) for scene in scenes)
+    start_up = min(run("relate", work / "one.jsonl")[0] for _ in range(REPEATS))
+    print(f"one scene: {start_up:.2f} s")
+    for option in ([], ["--json"], ["--out", work / "a.jsonl"], ["--out", work / "a.csv"]):
+        seconds, _peak = run("relate", work / "many.jsonl", *option)
+        rate = pairs / (seconds - start_up)
+        print(f"{pairs:,} pairs, {option or 'list'}: {seconds:.1f} s, {rate:,.0f} a second")
+
+
+def memory(scenes: list[Scene], _: Path, work: Path) -> None:
+    for count in (2_000, 200_000):
+        write_scenes(repeated(scenes, count), work / "in.jsonl")
+        seconds, peak = run("relate", work / "in.jsonl", "--out", work / f"{count}.jsonl")
+        print(f"{count:,} scenes: {seconds:.0f} s, {peak:.0f} MB")
+
+
+def report(scenes: list[Scene], images: Path, work: Path) -> None:
+    from playwright.sync_api import sync_playwright
+
+    photos, page_file = PhotoFolder(images), work / "report.html"
+    pictured = [scene for scene in scenes if photos.get(scene.image)]
+    write_scenes(repeated(pictured, 1000), work / "in.jsonl")
+    seconds, _ = run("relate", work / "in.jsonl", "--images", images, "--report", page_file)
+    print(f"1,000 photos: written in {seconds:.0f} s, {page_file.stat().st_size / 1e6:.0f} MB")
+    offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
+    with sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=offline)
+        page = browser.new_page()
+        for name, step in {
+            "open": lambda: page.goto(page_file.as_uri()),
+            "search": lambda: page.fill("#predicate", "wear"),
+            "slider": lambda: page.fill("#floor", "0.3"),
+        }.items():
+            start = time.perf_counter()
+            step()
+            page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+            print(f"{name}: {time.perf_counter() - start:.2f} s ({page.inner_text('#count')})")
+
+
+def main(folder: Path, names: list[str]) -> None:
+    parts = {"relate": relate, "memory": memory, "report": report}
+    scenes = read_scenes(folder / "annotations_test.json")
+    for name in names or parts:
+        with tempfile.TemporaryDirectory() as work:
+            parts[name](scenes, folder / "images", Path(work))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), sys.argv[2:])
