@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageCms
+from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from relsage.errors import InputError, LimitError, RelsageError
 
@@ -143,7 +143,7 @@ def _blamed_on(name: object) -> Iterator[None]:
         raise type(error)(f"{name}: {error}") from error
     except Image.DecompressionBombError as error:
         raise LimitError(f"{name}: over the limit of {MAX_PIXELS:,} pixels") from error
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise InputError(f"{name}: damaged, or not one of {', '.join(FORMATS)}") from error
     except Exception as error:  # Pillow's decoders raise errors of every kind
         cause = getattr(error, "strerror", None) or error
@@ -171,8 +171,7 @@ def _orientation(image: Image.Image) -> int:
 def _as_shown(image: Image.Image) -> Image.Image:
     turn = _TURNS.get(_orientation(image))
     shown = _in_rgb(image)
-    shown.info = {}
-    shown.getexif().clear()  # so that reading the result again does not turn it again
+    shown.info = {}  # so that reading the result again does not turn it again
     return shown if turn is None else shown.transpose(turn)
 
 

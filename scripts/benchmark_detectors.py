@@ -120,7 +120,9 @@ def recall(data: Path) -> None:
 def speed(data: Path) -> None:
     photos = list(list_photos([data / "vrd" / "images"]))[:4]
     labels = list(RelationModel.pretrained().labels)
-    race("OWL-ViT", stock_owl(labels), load_detector(DetectionSettings(), labels), photos)
+    for settings in DetectionSettings(), DetectionSettings(precision="full"):
+        detector = load_detector(settings, labels)
+        race(f"OWL-ViT, precision {settings.precision}", stock_owl(labels), detector, photos)
     race("DETR", stock_detr(), load_detector(DetectionSettings(DETR), []), photos)
     # Weights do not change the time, except through the number of masks: 30 on both sides.
     torch.manual_seed(0)

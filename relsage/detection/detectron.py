@@ -1,5 +1,6 @@
 """detectron2's model zoo, or a user's config, where detectron2 is installed."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -76,8 +77,9 @@ class DetectronDetector(NetworkDetector):
 
 
 def _read_config(name: str) -> Any:
-    from detectron2 import model_zoo
-    from detectron2.config import get_cfg
+    with warnings.catch_warnings(action="ignore"):  # about detectron2's own dependencies
+        from detectron2 import model_zoo
+        from detectron2.config import get_cfg
 
     if not name.endswith((".yaml", ".yml")):
         raise ValueError("expected a YAML config, of yours or of the model zoo")

@@ -37,7 +37,7 @@ class Hardware:
                 if type(layer).__name__.endswith("FrozenBatchNorm2d"):
                     layer.forward = partial(_frozen_batch_norm, layer)
                 if isinstance(layer, nn.Conv2d):
-                    layer.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+                    layer.to(memory_format=torch.channels_last)
                 if self.half and not training and isinstance(layer, nn.Linear | nn.Conv2d):
                     layer.to(self.half)  # once, where autocast would do it for every photo
             if self.half:

@@ -3,11 +3,13 @@
 import logging
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+import huggingface_hub
 import transformers
 
 from relsage.detection.hardware import first_line
@@ -24,20 +26,34 @@ REVISIONS = {
 }
 
 
-def load_part(kind: Any, name: str, **options: Any) -> Any:
+def load_part(
+    kind: Any, name: str, is_whole: Callable[[Any], bool] = lambda _: True, **options: Any
+) -> Any:
     """`kind.from_pretrained`, asking the hub only for what the cache lacks."""
-    source, _, revision = (name, "", "") if Path(name).is_dir() else name.partition("@")
+    is_folder = Path(name).is_dir()
+    source, _, revision = (name, "", "") if is_folder else name.partition("@")
     options |= {"revision": revision or REVISIONS.get(source, "main"), "trust_remote_code": False}
-    with suppress(Exception), _quiet(progress=False):
-        return kind.from_pretrained(source, local_files_only=True, **options)
+
+    def load(*, download: bool) -> Any:
+        with _quiet(progress=download):
+            part = kind.from_pretrained(source, local_files_only=not download, **options)
+        if not is_whole(part):
+            raise ValueError("some of its files are missing")
+        return part
+
+    with suppress(Exception):
+        return load(download=False)
     try:
-        with _quiet(progress=True):
-            return kind.from_pretrained(source, **options)
+        if not is_folder and not huggingface_hub.is_offline_mode():
+            _announce_download(name)
+        return load(download=True)
     except Exception as error:  # from the network, the cache or the files, of every kind
-        raise ModelError(
-            f"{name}: cannot load it from a folder, the cache or the Hugging Face hub "
-            f"(the first use needs the network): {first_line(error)}"
-        ) from error
+        raise ModelError(f"{name}: cannot load it: {first_line(error)}") from error
+
+
+def load_text_processor(name: str) -> Any:
+    # After a download cut short, transformers makes a tokenizer of a few special tokens only.
+    return load_part(transformers.AutoProcessor, name, lambda part: len(part.tokenizer) > 100)
 
 
 def load_network(kind: Any, name: str) -> Any:
@@ -59,6 +75,11 @@ def load_backbone(name: str, *, pretrained: bool) -> Any:
 
         return timm.create_model(name.removeprefix("timm/"))
     return load_network(transformers.AutoModelForImageClassification, name).timm_model
+
+
+@cache
+def _announce_download(name: str) -> None:
+    logging.getLogger("relsage").info("Fetching %s from the Hugging Face hub, once.", name)
 
 
 @contextmanager

@@ -110,7 +110,7 @@ def resized_pixels(image: Image.Image, shorter: int, longer: int) -> Tensor:
     """Bytes, channels first, with the shorter side as asked unless the longer would be too long."""
     scale = min(shorter / min(image.size), longer / max(image.size))
     width, height = (max(1, round(side * scale)) for side in image.size)
-    return pixels_of(image.resize((width, height), Image.Resampling.BILINEAR))
+    return pixels_of(image.resize((width, height), Image.Resampling.BILINEAR, reducing_gap=2))
 
 
 def pixels_of(image: Image.Image) -> Tensor:

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 from torchvision.ops import box_convert
 from torchvision.transforms.functional import normalize
-from transformers import AutoModelForZeroShotObjectDetection, AutoProcessor
+from transformers import AutoModelForZeroShotObjectDetection
 
 from relsage.detection.base import Prepared
 from relsage.detection.calibration import (
@@ -18,7 +18,7 @@ from relsage.detection.calibration import (
     places_by_size,
     probabilities,
 )
-from relsage.detection.hub import load_network, load_part
+from relsage.detection.hub import load_network, load_text_processor
 from relsage.detection.network import Candidates, NetworkDetector, pixels_of
 from relsage.detection.settings import DetectionSettings, Labels
 from relsage.errors import InputError
@@ -37,7 +37,7 @@ class OwlDetector(NetworkDetector):
         self.counts = [labels[w] if isinstance(labels, Mapping) else 0 for w in self.classes]
         # Someone who lists the labels wants every one that there is.
         self.crowd_discount = CROWD_DISCOUNT if any(self.counts) else 0.0
-        self.processor = load_part(AutoProcessor, settings.detector)
+        self.processor = load_text_processor(settings.detector)
         self.network = load_network(AutoModelForZeroShotObjectDetection, settings.detector)
         config = self.network.to(self.hardware.device).config
         self.side = config.vision_config.image_size
@@ -52,7 +52,7 @@ class OwlDetector(NetworkDetector):
     def prepare(self, image: Image.Image) -> Prepared:
         stretch = [max(image.size) / length if self.pads else 1.0 for length in image.size]
         width, height = (max(1, round(self.side / factor)) for factor in stretch)
-        resized = image.resize((width, height), Image.Resampling.BICUBIC)
+        resized = image.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=2)
         pixels = pixels_of(resized.crop((0, 0, self.side, self.side)))  # black past the edge
         return Prepared({"pixels": pixels, "stretch": torch.tensor(stretch * 2)}, image.size)
 

@@ -167,7 +167,7 @@ class Trainer:
         device = self.hardware.device
         photos = [pixels.to(device) / 255 for pixels, _ in batch]
         targets = [{name: x.to(device) for name, x in target.items()} for _, target in batch]
-        loss = sum(self.network(photos, targets).values())
+        loss: Any = sum(self.network(photos, targets).values())
         if not loss.isfinite():
             raise ModelError(f"training diverged at step {self.step}; lower --learning-rate")
         self.optimizer.param_groups[0]["lr"] = self._learning_rate()

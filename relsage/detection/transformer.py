@@ -9,6 +9,8 @@ from relsage.detection.hub import load_network, load_part
 from relsage.detection.network import Candidates, NetworkDetector
 from relsage.detection.settings import DetectionSettings
 
+MAX_ASPECT = 100
+
 
 class TransformerDetector(NetworkDetector):
     def __init__(self, settings: DetectionSettings) -> None:
@@ -22,7 +24,9 @@ class TransformerDetector(NetworkDetector):
         self.hardware.speed_up(*parts[:1])
 
     def prepare(self, image: Image) -> Prepared:
-        inputs = self.processor(image, return_tensors="pt")
+        least = max(image.size) // MAX_ASPECT  # processors would shrink a sliver to nothing
+        stretched = image.resize((max(image.width, least), max(image.height, least)))
+        inputs = self.processor(stretched, return_tensors="pt")
         return Prepared({name: tensor[0] for name, tensor in inputs.items()}, image.size)
 
     def propose(self, inputs: dict[str, Tensor]) -> list[Candidates]:

@@ -50,13 +50,21 @@ def test_cached_weights_load_quietly_without_asking_the_hub(owl, monkeypatch, ca
 
 def test_weights_that_cannot_be_had_give_one_line(monkeypatch):
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
-    with pytest.raises(ModelError, match=r"^nobody/nothing: cannot load it [^\n]*$"):
+    with pytest.raises(ModelError, match=r"^nobody/nothing: cannot load it: [^\n]*$"):
         load_detector(DetectionSettings("nobody/nothing"), ["cup"])
 
 
 def test_a_folder_without_a_detector_is_named(tmp_path):
     transformers.BertConfig().save_pretrained(tmp_path)
     with pytest.raises(ModelError, match=tmp_path.name):
+        load_detector(DetectionSettings(str(tmp_path)), ["cup"])
+
+
+def test_a_tokenizer_without_its_vocabulary_is_refused(owl, tmp_path):
+    owl.network.config.save_pretrained(tmp_path)
+    owl.processor.image_processor.save_pretrained(tmp_path)
+    (tmp_path / "tokenizer_config.json").write_text('{"tokenizer_class": "CLIPTokenizer"}')
+    with pytest.raises(ModelError, match="some of its files are missing"):
         load_detector(DetectionSettings(str(tmp_path)), ["cup"])
 
 
@@ -111,6 +119,7 @@ def test_detr_agrees_with_the_stock_pipeline(coffee):
         assert own.box == pytest.approx(tuple(theirs["box"].values()), abs=3)
         assert own.score == pytest.approx(theirs["score"], abs=0.02)
     assert "N/A" not in detector.labels
+    assert detector.detect([detector.prepare(coffee.resize((5000, 1)))]) == [[]]
 
 
 def test_a_crowd_is_discounted_only_when_the_labels_come_with_counts(owl):
