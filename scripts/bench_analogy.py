@@ -1,4 +1,4 @@
-"""How faithful and how fast the analogy engine is, on one core.
+"""How faithful and how fast the analogy engine is, on one core. Times are CPU times.
 
 python scripts/bench_analogy.py DATA/sme [fidelity] [speed] [retrieval] [learning]
 """
@@ -51,8 +51,8 @@ def read_suite(folder: Path, suite: str) -> tuple[Pairs, list[dict[str, Any]], M
 def rate(work: Callable[[], object], count: int, seconds: float = 0.7) -> float:
     """How many things a second `work` does, if it does `count` a call."""
     work()
-    start, calls = time.perf_counter(), 0
-    while (elapsed := time.perf_counter() - start) < seconds:
+    start, calls = time.process_time(), 0
+    while (elapsed := time.process_time() - start) < seconds:
         work()
         calls += 1
     return calls * count / elapsed
@@ -109,24 +109,27 @@ def milliseconds(call: Callable[[Case], object], cases: list[Case]) -> str:
     call(cases[0])
     times = []
     for case in cases:
-        start = time.perf_counter()
+        start = time.process_time()
         call(case)
-        times.append(1000 * (time.perf_counter() - start))
+        times.append(1000 * (time.process_time() - start))
     return f"{np.mean(times):.2f} ms (worst {max(times):.2f})"
 
 
+def retrieve_among(functors: int) -> None:
+    rng, library = np.random.default_rng(0), CaseLibrary()
+    for _ in range(20):
+        library.extend(random_cases(rng, 5000, 60, functors))
+    probes = random_cases(rng, 200, 60, functors)
+    batched = rate(partial(library.retrieve_many, probes, threads=1), len(probes))
+    print(f"{len(library):,} cases, {functors} functors: {batched:,.0f} probes a second")
+    print(f"  one probe {milliseconds(library.retrieve, list(probes))}")
+    print(f"  one addition {milliseconds(library.add, list(probes))}")
+
+
 def retrieval(_: Path) -> None:
-    rng = np.random.default_rng(0)
-    for functors in (21, 500, 2000):
-        library = CaseLibrary()
-        for _part in range(20):
-            library.extend(random_cases(rng, 5000, 60, functors))
-        probes = random_cases(rng, 200, 60, functors)
-        batched = rate(partial(library.retrieve_many, probes, threads=1), len(probes))
-        print(f"{len(library):,} cases, {functors} functors: {batched:,.0f} probes a second")
-        print(f"  one probe {milliseconds(library.retrieve, list(probes))}")
-        print(f"  one addition {milliseconds(library.add, list(probes))}")
-    print(f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MB")
+    for functors in (21, 2000):
+        retrieve_among(functors)
+        print(f"  peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MB")
 
 
 def learning(_: Path) -> None:
@@ -135,9 +138,9 @@ def learning(_: Path) -> None:
         examples, pools = random_cases(rng, count, facts), Pools(SageSettings(threshold=0.8))
         names = [f"pool {number}" for number in rng.integers(concepts, size=count)]
         Pools().add([examples[0]] * 2, "compile")
-        start = time.perf_counter()
+        start = time.process_time()
         pools.add(examples, names)
-        added = count / (time.perf_counter() - start)
+        added = count / (time.process_time() - start)
         retrieved = rate(partial(pools.retrieve, random_cases(rng, 1000, facts), threads=1), 1000)
         print(
             f"{pools!r}, {facts} facts each: {added:,.0f} added, {retrieved:,.0f} probes a second"

@@ -1,15 +1,21 @@
 """A library of cases, and what a probe is reminded of."""
 
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
+from relsage.analogy.batch import CaseBatch
 from relsage.analogy.case import Case
 from relsage.analogy.core.layout import Array
 from relsage.analogy.pools import Pools
 from relsage.analogy.retrieval import Retrieved
 from relsage.analogy.settings import DEFAULTS, MatchSettings, RetrievalSettings, SageSettings
 from relsage.analogy.sme import Cases
+
+POOL = "cases"
 
 
 class Reminding(NamedTuple):
@@ -36,7 +42,16 @@ class CaseLibrary:
         return int(self.extend([case])[0])
 
     def extend(self, cases: Cases) -> Array:
-        return self._pools.add(cases, "cases", merge=False)
+        """Returns the new ids."""
+        first = self._pools.examples
+        if isinstance(cases, CaseBatch | Case):
+            self._pools.add(cases, POOL, merge=False)
+        else:
+            # A few at a time, so that a large library is never in memory twice.
+            waiting = iter(cases)
+            while some := list(islice(waiting, 2000)):
+                self._pools.add(some, POOL, merge=False)
+        return np.arange(first, self._pools.examples)
 
     def retrieve(self, probe: Case) -> list[Reminding]:
         """Best first."""

@@ -65,7 +65,7 @@ def _records(arrays: Arrays, prefix: str, fields: tuple[str, ...], layout: np.dt
     records = np.zeros(len(arrays[f"{prefix}_{fields[0]}"]), layout)
     for field in fields:
         column = arrays[f"{prefix}_{field}"]
-        _check(column.shape == records.shape and np.isfinite(column).all(), f"{prefix} {field}s")
+        _check(column.shape == records.shape, f"{prefix} {field}s")
         np.copyto(records[field], column, casting="safe")
     return records
 

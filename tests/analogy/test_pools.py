@@ -1,6 +1,7 @@
 """MAC/FAC and SAGE."""
 
 import math
+import pickle
 import random
 from collections import Counter
 
@@ -70,6 +71,17 @@ def test_mac_passes_on_the_best_cosines_and_fac_ranks_them(functors, band):
     assert all(np.array_equal(*columns) for columns in zip(one, several, strict=True))
 
 
+def test_a_library_takes_a_stream_and_survives_a_save(tmp_path):
+    library, stream = (
+        CaseLibrary(),
+        (Case.parse(f"(p{n % 50} a) (q{n // 50} a)") for n in range(2500)),
+    )
+    assert library.extend(stream).tolist() == list(range(2500))
+    library.save(tmp_path / "library")
+    loaded = CaseLibrary.load(tmp_path / "library")
+    assert (len(loaded), loaded.retrieve(Case.parse("(q48 x) (p7 x)"))[0].id) == (2500, 2407)
+
+
 def test_empty_libraries_and_probes():
     assert CaseLibrary().retrieve(Case.parse("(red a)")) == []
     library = CaseLibrary(cases("", "(red a)"))
@@ -128,7 +140,8 @@ def test_pools_are_searched_together_or_apart_and_items_can_be_removed():
     assert pools.retrieve(examples, np.eye(3, dtype=bool)[::-1]).pools[:, 0].tolist() == [2, 1, 0]
     pools.remove(0)
     pools.weights[2] = 30
-    for kept in (pools, Pools.from_state(*pools.to_state("x/"), "x/")):
+    restored = Pools.from_state(*pools.to_state("x/"), "x/")
+    for kept in (pools, restored, pickle.loads(pickle.dumps(pools))):
         assert kept.classify(examples[:1]) == ["other"]
         assert [(item.id, item.weight) for item in kept] == [(1, 1), (2, 30)]
     for mistake in (

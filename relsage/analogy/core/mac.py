@@ -14,8 +14,9 @@ from relsage.analogy.core.layout import (
     inlined,
     record,
     step,
+    wide,
 )
-from relsage.analogy.core.store import ROWS, Store
+from relsage.analogy.core.store import OWN_ROWS, SHARED_ROWS, Store
 from relsage.analogy.core.workspace import BLOCK, OK, Work
 
 FOUND = record(item="i8", cosine="f4")
@@ -35,13 +36,23 @@ def _tally(work: Work, stack: Stack, case: int) -> tuple[int, float]:
     return listed, 1 / math.sqrt(squares) if squares else 0.0
 
 
+@inlined
+def _rows(functor: int) -> tuple[int, int]:
+    if functor < OWN_ROWS:
+        return functor, functor
+    stride = 1 + functor // SHARED_ROWS * 97 + functor * functor
+    return OWN_ROWS + functor % SHARED_ROWS, OWN_ROWS + (functor + stride) % SHARED_ROWS
+
+
 @step
 def update_vector(work: Work, store: Store, item: int, sign: int) -> None:
     """Add an item's functors to its column, or with a sign of -1 take them out."""
     vectors, column = store.vectors, store.entries[item].column
     listed, vectors.scales[column] = _tally(work, store.stack, item)
     for functor in work.tallied[:listed]:
-        vectors.counts[functor % ROWS, column] += sign * work.tally[functor]
+        first, second = _rows(wide(functor))
+        vectors.counts[first, column] += sign * work.tally[functor]
+        vectors.counts[second, column] += sign * work.tally[functor] * (first != second)
         work.tally[functor] = 0
 
 
@@ -77,7 +88,7 @@ def shortlist(
             continue
         for lane in range(BLOCK):
             score, item = work.block[lane], vectors.items[start + lane]
-            if score > floor and totals.functors > ROWS:
+            if score > floor and totals.functors > OWN_ROWS:
                 # Shared rows only ever raise a product, so what passed is checked exactly.
                 score = _exact_product(work, store.stack, item) * vectors.scales[start + lane]
             if score > floor:
@@ -103,12 +114,11 @@ def _score_block(work: Work, store: Store, start: int, listed: int, floor: np.fl
         block[lane] = 0
     for functor in work.tallied[:listed]:
         if functor < store.totals[0].functors:
-            row, times = (
-                store.vectors.counts[functor % ROWS, start:],
-                np.float32(work.tally[functor]),
-            )
+            first, second = _rows(wide(functor))
+            one, other = store.vectors.counts[first, start:], store.vectors.counts[second, start:]
+            times = np.float32(work.tally[functor])
             for lane in range(BLOCK):
-                block[lane] += times * np.float32(row[lane])
+                block[lane] += times * np.float32(min(one[lane], other[lane]))
     passes = False
     for lane in range(BLOCK):
         block[lane] *= scales[lane]

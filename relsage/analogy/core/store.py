@@ -7,7 +7,10 @@ import numpy as np
 from relsage.analogy.core.layout import MAX_ARGUMENTS, MAX_NODES, NODE, SPAN, Array, Stack, record
 from relsage.analogy.core.workspace import BLOCK
 
-ROWS = 512  # of the content vectors; further functors share rows
+# The first functors have a row of the content vectors each. A later one adds to two shared rows,
+# and the smaller of those is at least its count.
+OWN_ROWS, SHARED_ROWS = 256, 761
+ROWS = OWN_ROWS + SHARED_ROWS
 
 ENTRY = record(
     pool="i8",
@@ -23,7 +26,7 @@ TOTALS = record(items="i8", nodes="i8", arguments="i8", columns="i8", functors="
 class Index(NamedTuple):
     """Content vectors, a column each, in blocks of BLOCK columns that belong to one pool."""
 
-    counts: Array  # [functor % ROWS, column]
+    counts: Array  # [row, column]
     scales: Array  # [column]: 1 / the vector's length; 0 if unused
     items: Array  # [column]
     pools: Array  # [column], set at the first of each block
@@ -59,7 +62,8 @@ def with_room(store: Store, pools: int, columns: int = BLOCK) -> Store:
     if len(by_column[0]) > counts.shape[1]:
         # Rows that no functor uses are never touched, and so take up no memory.
         counts = np.zeros((ROWS, len(by_column[0])), np.uint16)
-        counts[:functors, :used_columns] = store.vectors.counts[:functors, :used_columns]
+        rows = functors if functors <= OWN_ROWS else ROWS
+        counts[:rows, :used_columns] = store.vectors.counts[:rows, :used_columns]
     vectors = Index(counts, by_column[0], by_column[1], by_column[2], _grown(next_columns, pools))
     entries, sources = _grown(store.entries, items + 1), _grown(store.sources, items + 1)
     return Store(store.totals, entries, sources, stack, vectors)
