@@ -70,8 +70,8 @@ def _draw_parts(axes: Axes, ink: Ink, parts: Sequence[PartMatch], colors: Sequen
             _draw_ink(axes, ink, color, 2.2).set_clip_path(square)
         elif part.outline:
             axes.plot(*np.transpose(part.outline), color=color, linewidth=2.2)
-    middle = (ink.points.min(axis=0) + ink.points.max(axis=0)) / 2
-    _frame(axes, *middle, 0.56 * np.ptp(ink.points, axis=0).max())
+    x, y = (ink.points.min(axis=0) + ink.points.max(axis=0)) / 2
+    _frame(axes, x, y, 0.56 * np.ptp(ink.points, axis=0).max())
 
 
 def _draw_ink(axes: Axes, ink: Ink, color: Any, width: float) -> Any:

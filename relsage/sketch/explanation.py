@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
+from relsage.ink import Points
 from relsage.qualitative.sketches.facts import Parts, gist
 from relsage.qualitative.sketches.frame import Frame
 from relsage.sketch.encoding import Reading, all_readings
@@ -142,7 +143,7 @@ class Witness(msgspec.Struct, frozen=True):
         return self.settings.levels[level].share * variety / len(items)
 
 
-def _place(outline: np.typing.NDArray[np.float64]) -> str:
+def _place(outline: Points) -> str:
     if len(outline) == 0:
         return ""
     column, row = np.digitize((outline.min(axis=0) + outline.max(axis=0)) / 2, (-0.3, 0.3))

@@ -74,7 +74,7 @@ class SketchModel:
 
     def learn(
         self,
-        drawings: Ink | Iterable[Drawing | tuple[Ink, str] | Ink],
+        drawings: Drawing | Ink | Iterable[Drawing | tuple[Ink, str] | Ink],
         labels: str | Iterable[str] | None = None,
     ) -> None:
         """Add examples: Drawings or (ink, label) pairs; or ink, with its `labels` or one for all.
@@ -82,7 +82,7 @@ class SketchModel:
         If any of them is refused, none is learned.
         """
         numbers = {label: number for number, label in enumerate(self._examples)}
-        encoded, named, sources = [], [], []
+        encoded, named, sources = [], [], list[str]()
         for drawing in _labeled(drawings, labels):
             source = drawing.source or f"example {len(self._sources) + len(sources) + 1}"
             label = clean_label(drawing.label, source)
@@ -230,7 +230,7 @@ def _short_source(source: str) -> str:
 
 
 def _labeled(drawings: Any, labels: str | Iterable[str] | None) -> Iterator[Drawing]:
-    examples = iter([drawings] if isinstance(drawings, Ink | Drawing) else drawings)
+    examples: Iterable[Any] = [drawings] if isinstance(drawings, Ink | Drawing) else drawings
     names = repeat(labels) if labels is None or isinstance(labels, str) else iter(labels)
     for example in examples:
         is_record = isinstance(example, tuple) and 1 <= len(example) <= len(Drawing._fields)

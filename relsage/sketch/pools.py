@@ -85,7 +85,7 @@ class LevelPools:
         )
         shape = (len(wanted), len(probes.cases))
         found = Found(*np.zeros((2, *shape)), *np.zeros((2, *shape), np.int64))
-        for label in wanted.any(axis=1).nonzero()[0].tolist():
+        for label in np.flatnonzero(wanted.any(axis=1)).tolist():
             search(self._shelves[label], label, probes, wanted, found)
         return found
 
@@ -151,12 +151,12 @@ class LevelPools:
 
         def meet_new_rivals(part: slice) -> None:
             for label in range(part.start, part.stop):
-                challenge(self._shelves[label], *newcomers, label)
+                challenge(self._shelves[label], newcomers, owners, label)
                 self._weigh(label, totals)
 
         in_slices(reshelve, len(touched), size=8)
         if old_rivals < len(self._rivals):
-            newcomers = self._rivals[old_rivals:], self._rival_labels[old_rivals:]
+            newcomers, owners = self._rivals[old_rivals:], self._rival_labels[old_rivals:]
             in_slices(meet_new_rivals, len(self._shelves), size=32)
 
     def _reshelved(self, label: int, changed: Indices, rivals: int) -> Shelf:

@@ -6,7 +6,6 @@ import msgspec
 from msgspec import Meta
 
 Share = Annotated[float, Meta(ge=0, le=1)]
-Zoom = Annotated[float, Meta(ge=0.25, le=8)]
 
 
 class Level(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -20,7 +19,7 @@ class Level(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """What this level's evidence is multiplied by."""
     size: Annotated[float, Meta(ge=0.75, le=8)] = 1.0
     """Of a patch; at 1, about six span a drawing."""
-    reach: Zoom = 1.0
+    reach: Annotated[float, Meta(ge=0.25, le=8)] = 1.0
     """How far a patch's surroundings go; at 1, about half the drawing."""
 
 

@@ -100,7 +100,7 @@ def _segments(drawing: Frame) -> NDArray[np.float64]:
     points, strokes = shapely.get_coordinates(lines, return_index=True)
     lengths = np.hypot(*np.diff(points, axis=0).T) * (strokes[1:] == strokes[:-1])
     kept = (lengths > 0) & (lengths.cumsum() < MOST_INK)
-    return np.column_stack([points[:-1], points[1:], strokes[1:]])[kept][:MOST_SEGMENTS]
+    return np.column_stack([points[:-1], points[1:], strokes[1:]]).compress(kept, 0)[:MOST_SEGMENTS]
 
 
 @compiled

@@ -46,7 +46,7 @@ def find_textures(nodes: Sequence[Node]) -> list[Texture]:
     candidates = np.flatnonzero([crowds[group] >= FEWEST_MEMBERS for group in groups])
     if len(candidates) == 0:
         return []
-    described = (nodes[number].attributes() for number in candidates)
+    described = (nodes[number].attributes() for number in candidates.tolist())
     holds = np.array([[functor in found for functor in _FUNCTORS] for found in described])
     pools = AlignedPools(np.ones(len(_FUNCTORS)), threshold=THRESHOLD, cutoff=CUTOFF)
     homes = pools.add(pack(holds), np.array(groups)[candidates])
