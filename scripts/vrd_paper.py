@@ -73,7 +73,7 @@ class Run:
         parts = () if options.boxes_only else ("train", "test")
         self.photos = {part: find(options.vrd, f"sg_{part}_images") for part in parts}
         kind = "boxes" if options.boxes_only else "shapes"
-        self.model = self.work / f"{Path(self.config).stem}-{kind}.relsage"
+        self.model: Path = self.work / f"{Path(self.config).stem}-{kind}.relsage"
 
     def learn_relations(self) -> None:
         if self.model.exists():

@@ -48,12 +48,16 @@ def _check_words(kind: str, true: Counter[str], used: Counter[str]) -> None:
     foreign = Counter({word: count for word, count in used.items() if word not in true})
     samples = f"(it has {_commonest(foreign)}; the truth has {_commonest(true)})"
     if used and foreign == used:
-        if all(any(map(str.isdigit, word)) for word in used) and not any(map(str.isdigit, true)):
+        if all(map(_has_digit, used)) and not any(map(_has_digit, true)):
             raise InputError(f"its {kind} are ids, not words {samples}")
         if len(used) >= 3 and min(true.total(), used.total()) >= 2 * ENOUGH_EVIDENCE:
             raise InputError(f"none of its {kind} is in the truth {samples}")
     if foreign.total() > used.total() / 2:
         log.warning(f"most of the predicted {kind} are not in the truth, and cannot hit {samples}")
+
+
+def _has_digit(word: str) -> bool:
+    return any(map(str.isdigit, word))
 
 
 def _commonest(words: Counter[str]) -> str:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -33,17 +34,20 @@ class Ranking(NamedTuple):
 
 def image_weights(images: int, resamples: int) -> Floats:
     """How often each image counts: once in row 0, and as a bootstrap draws it in each other row."""
-    draws = np.random.default_rng(0).integers(images, size=(resamples, images))
-    return np.array([np.ones(images), *(np.bincount(draw, minlength=images) for draw in draws)])
+    generator = np.random.default_rng(0)
+    weights = np.ones((1 + resamples, images), order="F")  # as sparse products want it
+    for row in weights[1:]:
+        row[:] = np.bincount(generator.integers(images, size=images), minlength=images)
+    return weights
 
 
 def grouped_share(right: Flags, image: Indices, group: Indices, weights: Floats) -> Floats:
     """The mean over groups of each group's share of right rows, under each row of `weights`."""
-    asked = np.zeros((weights.shape[1], group.max(initial=0) + 1))
-    hits = np.zeros_like(asked)
-    np.add.at(asked, (image, group), 1)
-    np.add.at(hits, (image, group), right)
-    asked, hits = weights @ asked, weights @ hits
+    shape = weights.shape[1], group.max() + 1
+    asked, hits = (
+        weights @ csr_array((counted, (image, group)), shape)
+        for counted in (np.ones(len(right)), right.astype(np.float64))
+    )
     return _ratio(np.nansum(_ratio(hits, asked), axis=1), (asked > 0).sum(axis=1))
 
 

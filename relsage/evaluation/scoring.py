@@ -27,6 +27,7 @@ from relsage.scene import Scene
 # The predictions that Lu et al. released answer row by row, and 7% of their repeated pairs get
 # unlike answers. Up to this share that is taken as noise; more would be use of the row count.
 MAX_VARIED_SHARE = 0.1
+FEW_IMAGES = 20
 
 
 class PredicateFigures(msgspec.Struct, frozen=True):
@@ -81,6 +82,8 @@ class Evaluation(msgspec.Struct, frozen=True, kw_only=True):
                 f"{self.unasked_pairs:,} predicted pairs are not among those that PREDT asks "
                 "about, and take up places; `relate --annotated-pairs` answers only those."
             )
+        if self.intervals and self.images < FEW_IMAGES:
+            notes.append(f"From under {FEW_IMAGES} images, the intervals come out too narrow.")
         if self.zero_shot_rows is None:
             notes.append("Zero-shot recall needs the training data: --train DATA.")
         return notes

@@ -29,7 +29,7 @@ def figure_table(evaluation: Evaluation) -> Table:
     rows = [
         [
             name,
-            _number(value),
+            f"{value:.2f}%",
             _interval(evaluation.intervals.get(name)),
             MEANINGS[name.partition("@")[0]],
         ]
@@ -44,7 +44,7 @@ def figure_table(evaluation: Evaluation) -> Table:
     if evaluation.zero_shot_rows is not None:
         counts += f", {evaluation.zero_shot_rows:,} of them zero-shot"
     return Table(
-        f"{evaluation.protocol}: {counts}", ["figure", "%", "95% interval", "meaning"], rows
+        f"{evaluation.protocol}: {counts}", ["figure", "value", "95% interval", "meaning"], rows
     )
 
 

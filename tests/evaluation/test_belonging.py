@@ -76,6 +76,10 @@ def test_foreign_words_are_refused():
         check(TRUTH, relabeled(TRUTH, lambda word: word[::-1]))
 
 
+def test_a_wrong_word_with_a_digit_is_no_id_where_the_truth_has_digits_too():
+    check(with_predicates(TRUTH, lambda _: "p1"), with_predicates(TRUTH, lambda _: "p2"))
+
+
 def test_labels_off_by_one_are_refused_only_where_the_objects_are_given():
     shifted = relabeled(TRUTH, lambda word: LABELS[LABELS.index(word) - 1])
     check(TRUTH, shifted)
