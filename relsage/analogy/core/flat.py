@@ -16,7 +16,13 @@ from relsage.analogy.core.layout import (
     step,
     wide,
 )
-from relsage.analogy.core.results import add_mapping, add_matched, falls_short, rank_results
+from relsage.analogy.core.results import (
+    add_candidate,
+    add_mapping,
+    add_matched,
+    falls_short,
+    rank_results,
+)
 from relsage.analogy.core.seeds import is_anchor, local_score
 from relsage.analogy.core.sorting import best_first, sort_keys
 from relsage.analogy.core.workspace import (
@@ -186,9 +192,7 @@ def _merge(work: Work, count: int) -> None:
         if falls_short(score, best, work.rules.cutoff):
             break
         best = max(best, score)
-        result = work.candidates[work.used.candidates]
-        result.score, result.first, result.last = score, first, work.used.parts
-        work.used.candidates += 1
+        add_candidate(work, score, first)
 
 
 @inlined

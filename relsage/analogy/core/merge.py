@@ -6,6 +6,7 @@ from relsage.analogy.core.commutative import ANY, can_choose, choose_options
 from relsage.analogy.core.kernels import claim_required
 from relsage.analogy.core.layout import ENTITY, HIDDEN, inlined, step, wide
 from relsage.analogy.core.results import (
+    add_candidate,
     add_mapping,
     add_matched,
     falls_short,
@@ -142,9 +143,7 @@ def _greedy(work: Work, row: int, count: int, cutoff: float, rounds: int) -> Non
         if falls_short(score, best, cutoff):
             break
         best = max(best, score)
-        result = work.candidates[work.used.candidates]
-        result.score, result.first, result.last = score, first, work.used.parts
-        work.used.candidates += 1
+        add_candidate(work, score, first)
 
 
 @inlined

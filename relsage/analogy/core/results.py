@@ -15,6 +15,13 @@ def falls_short(score: float, best: float, cutoff: float) -> bool:
 
 
 @inlined
+def add_candidate(work: Work, score: float, first_part: int) -> None:
+    result = work.candidates[work.used.candidates]
+    result.score, result.first, result.last = score, first_part, work.used.parts
+    work.used.candidates += 1
+
+
+@inlined
 def list_candidates(work: Work, first: int) -> int:
     for index in range(first, work.used.candidates):
         work.keys[GROUP, index - first] = best_first(work.candidates[index].score, index)
