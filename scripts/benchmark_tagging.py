@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -66,11 +66,12 @@ def report(scenes: list[Scene], images: Path, work: Path) -> None:
     with sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=offline)
         page = browser.new_page()
-        for name, step in {
+        steps: dict[str, Callable[[], object]] = {
             "open": lambda: page.goto(page_file.as_uri()),
             "search": lambda: page.fill("#predicate", "wear"),
             "slider": lambda: page.fill("#floor", "0.3"),
-        }.items():
+        }
+        for name, step in steps.items():
             start = time.perf_counter()
             step()
             page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")

@@ -77,8 +77,9 @@ class Results:
 
             check_report(self.report, force=self.force)
         sources = list(filter(None, (self.model, *inputs)))
-        for target in filter(None, (self.out, self.report)):
-            check_not_input(target, sources)
+        for target in (self.out, self.report):
+            if target:
+                check_not_input(target, sources)
 
     def deliver(
         self,
@@ -124,12 +125,16 @@ class Results:
     def _printed(
         self, scenes: "Iterable[Scene]", relater: "Relater", tally: "_Tally"
     ) -> "Iterator[Scene]":
-        rows, found = [], 0
+        from relsage.tagging.shortlist import FAINTEST, certainty
+
+        rows, found, best = [], 0, 0.0
         for found, scene in enumerate(scenes, 1):
             if self.as_json:
                 print_json(scene)
             elif relater.query is not None and found <= FOUND_ROWS:
-                rows.append([scene.image, *_cells(scene, scene.relations[0])])
+                best = max(best, score := certainty(scene.relations[0]))
+                if score >= FAINTEST * best:
+                    rows.append([scene.image, *_cells(scene, scene.relations[0])])
             elif relater.query is None and not (self.out or self.report):
                 _print_scene(scene, found, whole=relater.options["top"] is not None)
             yield scene

@@ -17,7 +17,7 @@ SHORTEST_SIDE = 200
 MAX_ARROWS = 30
 MAX_LONE_OBJECTS = 20
 MAX_LETTERS = 32
-MASK_OPACITY = 0.35
+MASK_OPACITY = 0.3
 # Light enough for black text, and far apart also on a photo.
 COLORS = (
     "#ffd23f", "#4cc9f0", "#ff8fab", "#80ed99", "#ff9f45", "#c3a6ff",

@@ -57,7 +57,8 @@ def relate_job(
 def _with_masks(
     relater: Relater, images: Path, settings: "DetectionSettings", scenes: Iterable[Scene]
 ) -> Iterator[Sequence[Outcome]]:
-    from relsage.detection.loading import load_masker, photo_of
+    from relsage.detection.examples import photo_of
+    from relsage.detection.loading import load_masker
     from relsage.images import PhotoFolder, read_image
 
     photos, masker = PhotoFolder(images), None

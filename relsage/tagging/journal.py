@@ -119,7 +119,11 @@ class Journal:
         try:
             yield
         except OSError as error:
-            kept = "; what is done is kept, and the same command resumes" if self.count else ""
+            kept = (
+                "; what is done is kept, and the same command resumes"
+                if self._begun or self.count
+                else ""
+            )
             raise OutputError(f"{self.name}: cannot write: {error.strerror}{kept}") from error
 
 

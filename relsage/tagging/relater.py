@@ -54,7 +54,9 @@ class Relater:
         if (query := self.query) is None:
             return list(self.model.predict_many(scenes, **self.options))
         k, top = self.options["k"], self.options["top"]
-        uncut = self.options | {"k": k if query.predicate == ANY else None, "top": None}
+        uncut = {**self.options, "top": None}
+        if query.predicate != ANY:
+            uncut["k"] = None
         results = [scene.replace(relations=[]) for scene in scenes]
         for index, scene in enumerate(scenes):
             if query.may_match(scene):

@@ -2,7 +2,7 @@
 
 from relsage.scene import Relation, Scene, word_key
 
-FAINTEST = 0.05
+FAINTEST = 0.1
 """A relation is left out if its score is under this share of the best one's."""
 
 

@@ -75,7 +75,7 @@ def test_boxes_and_masks_are_drawn_where_they_are():
     color = ImageColor.getrgb(diagram_of(scene, [], (200, 100), FONT_SIZE).things[0].color)
     assert picture.size == (1000, 500)
     assert picture.getpixel((498, 300)) == color
-    assert picture.getpixel((200, 300)) == pytest.approx([0.35 * part for part in color], abs=2)
+    assert picture.getpixel((200, 300)) == pytest.approx([0.3 * part for part in color], abs=2)
     assert picture.getpixel((400, 300)) == (0, 0, 0)
 
 

@@ -7,12 +7,14 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
 from PIL import Image
 
 from relsage.formats import read_scenes, write_scenes
-from relsage.scene import Scene, SceneObject
+from relsage.relations import RelationModel
+from relsage.scene import Mask, Scene, SceneObject
 from tests.tagging import support
 from tests.tagging.support import stable_scene, write_photos
 
@@ -185,3 +187,23 @@ def test_a_killed_job_resumes_to_the_same_records(tag, model_file, tmp_path):
     assert 0 < out.read_bytes().count(b"\n") < 150
     assert "already done" in tag(photos, "--out", out).err
     assert out.read_text() == tag(photos, "--json").out
+
+
+def test_relate_finds_masks_only_when_asked_and_passes_over_a_lost_photo(
+    relate, boxes, photos, monkeypatch
+):
+    class Filling:
+        def prepare(self, image):
+            return Mask.from_array(np.ones((image.height, image.width)))
+
+        def complete(self, mask, objects):
+            return [replace(thing, mask=mask) for thing in objects]
+
+    monkeypatch.setattr("relsage.detection.loading.load_masker", lambda _: Filling())
+    (photos / "004.png").unlink()
+    assert relate(boxes, "--masks").status == 2
+    assert '"mask"' not in relate(boxes, "--images", photos, "--json").out
+    status, out, err = relate(boxes, "--images", photos, "--masks", "--json")
+    assert (status, out.count('"mask"'), "004.png: no such photo" in err) == (3, 15, True)
+    monkeypatch.setattr(RelationModel, "has_shapes", True)
+    assert relate(boxes, "--images", photos, "--json").out.count('"mask"') == 15
