@@ -197,7 +197,7 @@ def popcount(context: Any, word: Any) -> Any:
 
 
 @compiled
-def _has(case: Bits, fact: int) -> bool:
+def holds(case: Bits, fact: int) -> bool:
     return bool(case[fact >> 6] >> np.uint64(fact & 63) & np.uint64(1))
 
 
@@ -266,7 +266,7 @@ def _merge(
     if items.tally_rows[item] == OUTLIER:
         items.tally_rows[item] = used[1]
         for fact in range(tallies.shape[1]):
-            tallies[used[1], fact] = _has(visible, fact)
+            tallies[used[1], fact] = holds(visible, fact)
         used[1] += 1
     items.sizes[item] += 1
     counts = tallies[items.tally_rows[item]]
@@ -274,7 +274,7 @@ def _merge(
     for word in range(len(visible)):
         shown = np.uint64(0)
         for fact in range(word * 64, min(word * 64 + 64, len(counts))):
-            counts[fact] += _has(case, fact)
+            counts[fact] += holds(case, fact)
             shown |= np.uint64(counts[fact] >= needed) << np.uint64(fact & 63)
         visible[word] = shown
 

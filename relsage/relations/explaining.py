@@ -52,6 +52,7 @@ def explain(
         rivals=[hearing.answer(other, few) for other in rivals[:few]],
         unrelated=hearing.answer(UNRELATED, few),
         related_votes=float(hearing.votes[1:].sum()),
+        confidence=judge.confidence,
         steepness=judge.steepness,
         offset=judge.offset,
         shapes=hearing.shapes(),

@@ -73,6 +73,7 @@ class Answer(msgspec.Struct, frozen=True):
 class Explanation(msgspec.Struct, frozen=True):
     """`score` is the product of `factors`.
 
+    The vote gives each predicate its `votes` ** `confidence`, as a share of all predicates'.
     The odds of being related are (`related_votes` / `unrelated.votes`) ** `steepness` ×
     exp(`offset`).
     """
@@ -87,6 +88,7 @@ class Explanation(msgspec.Struct, frozen=True):
     rivals: list[Answer]  # the one asked about or the runner-up; with items=None, all the rest too
     unrelated: Answer
     related_votes: float
+    confidence: float
     steepness: float
     offset: float
     shapes: list[ShapeEvidence]

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 CORRECTION = 0.99
 """The share that a correction takes on its own case. The vote ranks the other predicates."""
 
-BALANCE = 0.05
+BALANCE = 0.012
 """With `balance`, a predicate with this share of the examples counts twice, and rarer ones more."""
 
 
@@ -63,8 +63,9 @@ class Judge:
             from relsage.relations import second_step
 
             self.second_step = second_step.SecondStep(memory, memory.shapes, state.sharpness)
-        self.steepness = float(np.exp(weights.calibration[0]))
-        self.offset = float(weights.calibration[1])
+        self.steepness = float(np.exp(weights.odds[0]))
+        self.offset = float(weights.odds[1])
+        self.confidence = float(np.exp(weights.confidence[0]))
         self._corrections = memory.corrections()
         self.item_pools = groups.pool
         support = memory.pools.items.sizes * np.where(groups.taught, settings.taught_weight, 1)
@@ -102,7 +103,8 @@ class Judge:
         votes[:, UNRELATED] = 0
         total = votes.sum(axis=1)
         odds_against = (against / total) ** self.steepness * np.exp(-self.offset)
-        steps = {"vote": votes / total[:, None]}
+        votes = (votes / total[:, None]) ** self.confidence
+        steps = {"vote": votes / votes.sum(axis=1, keepdims=True)}
         if balance:
             favored = votes * self._rarity
             steps["balance"] = favored / favored.sum(axis=1, keepdims=True)

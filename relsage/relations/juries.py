@@ -7,18 +7,17 @@ import numpy as np
 
 from relsage.analogy.aligned import Bits, Indices, pack, unpack
 from relsage.relations.kin import Kin
-from relsage.relations.likeness import Likeness, blend
-from relsage.relations.memory import Memory, flat_scores
+from relsage.relations.likeness import NO_GAPS, Likeness, blend
+from relsage.relations.memory import Memory, flat_scores, rows_of
 from relsage.relations.pairs import UNRELATED
 from relsage.relations.retrieval import Retrieved, retrieve, shelve
 from relsage.relations.voting import (
     Floats,
     Probes,
     Votes,
-    blank_ballots,
-    count_votes,
     line_up,
     score_with,
+    tally,
 )
 from relsage.relations.weights import Weights
 
@@ -51,30 +50,14 @@ class Vote:
         self._memory = memory
 
     def poll(self, cases: Bits, words: list[str], word_pairs: Indices) -> Poll:
-        retrieved, probes, _ = self._ask(cases, words, word_pairs)
-
-        def votes_on(part: slice) -> Votes:
-            some = Probes(*(column[part] for column in probes))  # type: ignore[arg-type]
-            votes = np.zeros((len(some.rows), len(self._scores.facts)))
-            ballots = blank_ballots(self._voters, self._scores)
-            count_votes(self._voters, self._scores, retrieved, some, ballots, votes)
-            return votes
-
-        return votes_on
+        retrieved, probes = self._ask(cases, words, word_pairs)
+        return lambda part: tally(self._voters, self._scores, retrieved, rows_of(probes, part))[0]
 
     def hear(self, case: Bits, words: list[str], word_pair: Indices) -> Heard:
-        retrieved, probes, aloofness = self._ask(case, words, word_pair)
-        ballots = blank_ballots(self._voters, self._scores)
-        votes = np.zeros((1, len(self._scores.facts)))
-        count = count_votes(self._voters, self._scores, retrieved, probes, ballots, votes)
-        items = ballots.items[:count]
-        unrelated = self._voters.pools[items, None] == UNRELATED
-        return Heard(
-            self._cells.order[items],
-            np.exp(self._scores.log_weights[items].astype(np.float64)),
-            ballots.votes[:count],
-            (unrelated * aloofness - ballots.label_costs[:count]).astype(np.float64),
-        )
+        ballots = tally(self._voters, self._scores, *self._ask(case, words, word_pair))[1]
+        weights = np.exp(self._scores.log_weights[ballots.items].astype(np.float64))
+        label_scores = -ballots.label_costs.astype(np.float64)
+        return Heard(self._cells.order[ballots.items], weights, ballots.votes, label_scores)
 
     def fact_scores(self, pool: int) -> Floats:
         """[MATCHED | EXTRA | MISSING, fact]"""
@@ -85,20 +68,13 @@ class Vote:
         counts = self._memory.edited_counts(np.array([item]))[0].astype(np.float64)
         return counts / int(self._memory.pools.items.sizes[item])
 
-    def _ask(
-        self, cases: Bits, words: list[str], word_pairs: Indices
-    ) -> tuple[Retrieved, Probes, Floats]:
+    def _ask(self, cases: Bits, words: list[str], word_pairs: Indices) -> tuple[Retrieved, Probes]:
         if self._likeness is None:
-            word_pairs = np.zeros_like(word_pairs)
-            gaps = np.zeros((1, 2, 1), np.float32)
-            log_costs = aloofness = np.zeros(word_pairs.shape, np.float32)
-        else:
-            gaps, loans = self._likeness.gaps(words), list(map(self._kin.loan, words))
-            log_costs = blend(self._weights.label_roles, loans)[word_pairs, (0, 1)]
-            aloofness = blend(self._weights.aloofness, loans)[word_pairs, (0, 1)]
-        retrieved = retrieve(self._cells, gaps, word_pairs)
-        probes = Probes(cases, retrieved.rows, np.exp(log_costs), aloofness.sum(axis=1))
-        return retrieved, probes, aloofness
+            retrieved = retrieve(self._cells, NO_GAPS, np.zeros_like(word_pairs))
+            return retrieved, Probes(cases, retrieved.rows, np.ones(word_pairs.shape, np.float32))
+        retrieved = retrieve(self._cells, self._likeness.gaps(words), word_pairs)
+        log_costs = blend(self._weights.label_roles, list(map(self._kin.loan, words)))
+        return retrieved, Probes(cases, retrieved.rows, np.exp(log_costs[word_pairs, (0, 1)]))
 
 
 class Best:

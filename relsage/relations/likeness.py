@@ -12,11 +12,14 @@ from relsage.relations.memory import Group, Memory, rows_of
 
 Floats = NDArray[np.float32]
 
+NO_GAPS = np.zeros((1, 2, 1), np.float32)
+"""For exact labels, which all count as label 0."""
+
 _COLUMNS = 128  # the commonest predicates or partners get one each, and the rest share one
-_PRIOR = 10.0  # a label's WordNet kin count as this many examples of it
-_OTHER_WORD = 0.02  # added to the gap between any two labels that are not synonyms
+_PRIOR = 15.0  # a label's WordNet kin count as this many examples of it
+_OTHER_WORD = 0.01  # added to the gap between any two labels that are not synonyms
 # For each role, how much each of a label's four profiles counts.
-_MIX = np.array([[0.75, 0.15, 0.1, 0.0], [0.4, 0.5, 0.0, 0.1]])
+_MIX = np.array([[0.7, 0.1, 0.2, 0.0], [0.6, 0.2, 0.0, 0.2]])
 
 
 class Profiles(NamedTuple):

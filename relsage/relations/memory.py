@@ -277,7 +277,7 @@ def flat_scores(facts: Sequence[PairFact]) -> NDArray[np.float64]:
     return np.array([0.0005 * (1 + 8 * len(fact.arguments)) for fact in facts])
 
 
-def rows_of(table: Columns, chosen: NDArray[Any]) -> Columns:
+def rows_of(table: Columns, chosen: NDArray[Any] | slice) -> Columns:
     return type(table)(*(column[chosen] for column in table))
 
 

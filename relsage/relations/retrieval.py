@@ -16,10 +16,8 @@ from relsage.relations.pairs import UNRELATED
 
 Floats = NDArray[np.float32]
 
-_SUPPORT_PULL = 0.015  # how much nearer a cell counts for each e-fold of examples
-_STEPS = 512  # distances are sorted by counting, in steps of 1 / _STEPS_PER_GAP
-_STEPS_PER_GAP = 200
-_NEAREST = -0.3
+_STEPS = 512  # gaps are sorted by counting, in steps of 1 / _STEPS_PER_GAP
+_STEPS_PER_GAP = 250
 
 
 class Cells(NamedTuple):
@@ -27,7 +25,6 @@ class Cells(NamedTuple):
     starts: Indices
     subjects: Indices
     objects: Indices
-    pulls: Floats
     shelves: Indices  # the first cell of each shelf, and the end
     quotas: Indices  # the items to retrieve from each shelf
 
@@ -42,7 +39,7 @@ class Retrieved(NamedTuple):
 
 
 def shelve(memory: Memory) -> Cells:
-    groups, sizes = memory.groups, memory.pools.items.sizes
+    groups = memory.groups
     shelves = np.where(groups.taught, 2, groups.pool == UNRELATED)
     keys = groups._replace(taught=shelves, pool=np.zeros_like(shelves)).packed()
     order = np.argsort(keys, kind="stable")
@@ -53,7 +50,6 @@ def shelve(memory: Memory) -> Cells:
         np.append(starts, len(order)),
         groups.subject[firsts],
         groups.object[firsts],
-        (_SUPPORT_PULL * np.log(np.add.reduceat(sizes[order], starts))).astype(np.float32),
         np.searchsorted(shelves[firsts], np.arange(4)),
         np.array([voters, -(-voters // 3), -(-voters // 3)]),
     )
@@ -83,13 +79,12 @@ def _search(
     found: NDArray[np.int32],
     found_gaps: Floats,
 ) -> None:
-    steps = np.empty(len(cells.pulls), np.int32)
+    steps = np.empty(len(cells.subjects), np.int32)
     for row in range(len(keys)):
         from_subject, from_object = gaps[keys[row] // len(gaps), 0], gaps[keys[row] % len(gaps), 1]
         for cell in range(len(steps)):
             gap = from_subject[cells.subjects[cell]] + from_object[cells.objects[cell]]
-            step = int((gap - cells.pulls[cell] - _NEAREST) * _STEPS_PER_GAP)
-            steps[cell] = min(max(step, 1), _STEPS - 1) if gap > 0 else 0
+            steps[cell] = min(int(gap * _STEPS_PER_GAP), _STEPS - 1)
         for shelf in range(len(cells.quotas)):
             counts[row] += _take_nearest(cells, shelf, steps, found[row, counts[row] :])
         for place in range(counts[row]):

@@ -13,7 +13,7 @@ class RelationSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     facts: tuple[Literal["paper", "graded", "rivals"], ...] = ("paper", "graded", "rivals")
     labels: Literal["alike", "exact"] = "alike"
     unrelated: bool = True
-    threshold: float = 0.65
+    threshold: float = 0.6
     cutoff: float = 0.5
     reminded: int = 5
     judge: Literal["vote", "best"] = "vote"

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from relsage.analogy.aligned import Bits, Indices
+from relsage.analogy.aligned import Bits, Indices, holds
 from relsage.compiled import vectorized
 from relsage.relations.memory import Memory
 from relsage.relations.pairs import UNRELATED
@@ -47,7 +47,6 @@ class Probes(NamedTuple):
     cases: Bits
     rows: Indices  # into what was retrieved
     label_costs: Floats  # [probe, role]: a factor on the pools' own
-    aloofness: Floats  # [probe], both labels together
 
 
 class Ballots(NamedTuple):
@@ -93,19 +92,32 @@ def blank_ballots(voters: Voters, scores: Scores) -> Ballots:
     return Ballots(np.empty(items, np.int64), np.empty(items), *floats)
 
 
+def tally(
+    voters: Voters, scores: Scores, retrieved: Retrieved, probes: Probes
+) -> tuple[Votes, Ballots]:
+    """The votes, [probe, pool], and the ballots of the last probe to be matched."""
+    votes, ballots = np.zeros((len(probes.rows), len(scores.facts))), blank_ballots(voters, scores)
+    # Probes with the same labels find their items still in the cache.
+    count = _cast_all(voters, scores, retrieved, probes, np.argsort(probes.rows), ballots, votes)
+    items, item_votes, label_costs = (column[:count] for column in ballots[:3])
+    return votes, ballots._replace(items=items, votes=item_votes, label_costs=label_costs)
+
+
 @vectorized
-def count_votes(
+def _cast_all(
     voters: Voters,
     scores: Scores,
     retrieved: Retrieved,
     probes: Probes,
+    order: Indices,
     ballots: Ballots,
     votes: Votes,
 ) -> int:
-    """Add to `votes`, [probe, pool]. The last probe's ballots remain; says how many they are."""
     count = 0
-    for probe in range(len(votes)):
-        count = cast(voters, scores, retrieved, probes, probe, True, ballots, votes[probe])
+    for probe in order:
+        count = cast(
+            voters, scores, retrieved, probes, probe, np.bool_(True), ballots, votes[probe]
+        )
     return count
 
 
@@ -116,14 +128,15 @@ def cast(
     retrieved: Retrieved,
     probes: Probes,
     probe: int,
-    with_unrelated: bool,
+    with_unrelated: np.bool_,
     ballots: Ballots,
     votes: Votes,
 ) -> int:
     """Fill in one probe's ballots, add them to its `votes`, and say how many they are."""
     facts, slopes, floors, counts = ballots.facts, ballots.slopes, ballots.floors, voters.counts
+    case = probes.cases[probe]
     for fact in range(len(facts)):
-        facts[fact] = probes.cases[probe, fact >> 6] >> np.uint64(fact & 63) & np.uint64(1)
+        facts[fact] = holds(case, fact)
     row, count = probes.rows[probe], 0
     for place in range(retrieved.counts[row]):
         cell = retrieved.cells[row, place]
@@ -135,7 +148,6 @@ def cast(
                 continue
             if votes[pool] == 0:
                 floors[pool] = _prepare_pool(scores.facts, pool, facts, slopes)
-                floors[pool] += probes.aloofness[probe] * (pool == UNRELATED)
             overlap = np.float32(0)
             for fact in range(len(facts)):
                 overlap += counts[item, fact] * slopes[pool, fact]

@@ -11,7 +11,7 @@ MATCHED, EXTRA, MISSING = range(3)
 """A fact in both cases earns; one that only the pair has, or only the item, costs."""
 
 LABEL_COST = 8.0  # of a gap of 1 between labels
-_FACT_SCORES = (0.05, 0.07, 0.05)
+_FACT_SCORES = (0.04, 0.05, 0.03)
 
 
 class Weights(NamedTuple):
@@ -24,13 +24,13 @@ class Weights(NamedTuple):
     roles: Floats  # [role]: the log of a factor on the cost of a gap between labels,
     pool_roles: Floats  # [pool, role]: the same, by the item's pool,
     label_roles: Floats  # [label, role]: and by the pair's label
-    aloofness: Floats  # [label, role]: what the pair's label scores with the unrelated pool
-    calibration: Floats  # the log of the slope, and the offset, of the log odds of being related
+    odds: Floats  # the log of the slope, and the offset, of the log odds of being related
+    confidence: Floats  # [1]: the log of the power to which the predicates' votes are raised
 
     @classmethod
     def neutral(cls, pools: int, facts: int, labels: int) -> "Weights":
         by_label = (labels + 1, 2)  # the last row is for labels at large
-        shapes = (3, facts), (pools, 3, facts), pools, 1, 2, (pools, 2), by_label, by_label, 2
+        shapes = (3, facts), (pools, 3, facts), pools, 1, 2, (pools, 2), by_label, 2, 1
         return cls(*(np.zeros(shape, np.float32) for shape in shapes))
 
     def grown(self, pools: int, facts: int, labels: int) -> "Weights":

@@ -31,9 +31,11 @@ def vote_by_matcher(evidence):
 
 
 def score_by_matcher(why):
-    ours, against = (sum(map(vote_by_matcher, a.evidence)) for a in (why.answer, why.unrelated))
-    related = ours + sum(vote_by_matcher(e) for rival in why.rivals for e in rival.evidence)
-    odds = (related / against) ** why.steepness * math.exp(why.offset)
+    against, *votes = (
+        sum(map(vote_by_matcher, a.evidence)) for a in (why.unrelated, why.answer, *why.rivals)
+    )
+    ours, related = votes[0] ** why.confidence, sum(vote**why.confidence for vote in votes)
+    odds = (sum(votes) / against) ** why.steepness * math.exp(why.offset)
     return (
         ours
         / related

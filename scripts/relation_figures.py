@@ -1,0 +1,150 @@
+"""The figures in docs/results.md that no single relsage command makes."""
+
+import argparse
+import random
+import statistics
+import time
+from pathlib import Path
+from typing import Any
+
+from relsage.evaluation.protocol import Protocol, Task
+from relsage.evaluation.scoring import Evaluation, score
+from relsage.formats import read_scenes
+from relsage.relations import RelationModel, RelationSettings
+from relsage.scene import Scene
+
+PAPER = {
+    "facts": ("paper",),
+    "labels": "exact",
+    "unrelated": False,
+    "threshold": 0.8,
+    "cutoff": 0.2,
+    "judge": "best",
+    "fit": False,
+}
+# Each row keeps the changes of the rows before it. The last one is the default.
+ABLATION: dict[str, dict[str, Any]] = {
+    "the paper's settings": {},
+    "items vote by support": {"judge": "vote"},
+    "labels match by degree": {"labels": "alike"},
+    "graded facts": {"facts": ("paper", "graded"), "threshold": 0.6, "cutoff": 0.5},
+    "fitted weights": {"fit": True},
+    "an unrelated pool": {"unrelated": True},
+    "facts about rivals": {"facts": ("paper", "graded", "rivals")},
+}
+LEFT_OUT = ("ride", "hold", "sit on", "carry", "stand on", "park on", "look", "use")
+DRAWS = 5
+
+
+def learned(scenes: list[Scene], **settings: Any) -> RelationModel:
+    model = RelationModel(RelationSettings(**settings))
+    model.learn(scenes)
+    return model
+
+
+def scored(
+    model: RelationModel, truth: list[Scene], k: int = 1, detections: list[Scene] | None = None
+) -> Evaluation:
+    task: Task = "predt" if detections is None else "reldt"
+    protocol = Protocol(task, k)
+    answers = model.predict_many(
+        detections or truth, k=k, top=protocol.top, annotated_pairs=detections is None
+    )
+    return score(truth, answers, protocol, seen=model.triples, resamples=0)
+
+
+def ablation(train: list[Scene], test: list[Scene], detections: list[Scene]) -> None:
+    print("| | PREDT k=1 | k=70 | zero-shot | RELDT k=1 | k=70 |\n|---|---|---|---|---|---|")
+    settings: dict[str, Any] = dict(PAPER)
+    for name, changes in ABLATION.items():
+        settings |= changes
+        model = learned(train, **settings)
+        first = scored(model, test)
+        figures = [first["recall@50"], scored(model, test, 70)["recall@50"]]
+        figures += [first["zero_shot_recall@50"]]
+        figures += [scored(model, test, k, detections)["recall@50"] for k in (1, 70)]
+        print(f"| {name} | {' | '.join(f'{figure:.2f}' for figure in figures)} |", flush=True)
+
+
+def shuffles(train: list[Scene], test: list[Scene]) -> None:
+    orders = (random.Random(seed).sample(train, len(train)) for seed in range(DRAWS))
+    recalls = [scored(learned(order), test)["recall@50"] or 0.0 for order in orders]
+    print(f"PREDT R@50 {statistics.mean(recalls):.2f}, deviation {statistics.stdev(recalls):.3f}")
+
+
+def teaching(train: list[Scene], test: list[Scene]) -> None:
+    rest = [
+        s.replace(relations=[r for r in s.relations if r.predicate not in LEFT_OUT]) for s in train
+    ]
+    model = learned(rest)
+    before = scored(model, test)["recall@50"] or 0.0
+    print("| taught | test rows | in the first three | precision | change in PREDT |")
+    print("|---|---|---|---|---|")
+    results = []
+    for predicate in LEFT_OUT:
+        lessons = [
+            s.replace(relations=[r]) for s in train for r in s.relations if r.predicate == predicate
+        ]
+        draws = []
+        for seed in range(DRAWS):
+            model.teach(random.Random(seed).sample(lessons, 10))
+            change = (scored(model, test)["recall@50"] or 0.0) - before
+            draws.append((*_reach(model, test, predicate), change))
+            model.drop_predicate(predicate)
+        results.append([statistics.mean(column) for column in zip(*draws, strict=True)])
+        _print_teaching(predicate, *results[-1])
+    *totals, change = (sum(column) for column in zip(*results, strict=True))
+    _print_teaching("all", *totals, change / len(results))
+    start = time.perf_counter()
+    model.teach(lessons[:1])
+    print(f"teaching one example: {1000 * (time.perf_counter() - start):.0f} ms")
+
+
+def _reach(model: RelationModel, test: list[Scene], predicate: str) -> tuple[int, int, int, int]:
+    """Its rows; those that have it in the first three; its first answers; the right ones."""
+    rows = reached = firsts = right = 0
+    for truth, scene in zip(test, model.predict_many(test, k=3, annotated_pairs=True), strict=True):
+        true = [(r.subject, r.object) for r in truth.relations if r.predicate == predicate]
+        offered = {(r.subject, r.object) for r in scene.relations if r.predicate == predicate}
+        best = {(r.subject, r.object): r.predicate for r in reversed(scene.relations)}
+        first = [pair for pair in offered if best[pair] == predicate]
+        rows, reached = rows + len(true), reached + sum(pair in offered for pair in true)
+        firsts, right = firsts + len(first), right + sum(pair in true for pair in first)
+    return rows, reached, firsts, right
+
+
+def _print_teaching(name: str, *figures: float) -> None:
+    rows, reached, firsts, right, change = figures
+    precision = f"{100 * right / firsts:.0f}" if firsts else "-"
+    print(f"| {name} | {rows:.0f} | {100 * reached / rows:.0f} | {precision} | {change:+.2f} |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("figure", choices=["ablation", "shuffles", "teaching"])
+    parser.add_argument("train", type=Path)
+    parser.add_argument("test", type=Path, nargs="?", help="default: every fifth training image")
+    parser.add_argument("--detections", type=Path, help="for RELDT; default: the true objects")
+    arguments = parser.parse_args()
+    train = read_scenes(arguments.train)
+    if arguments.test:
+        test = read_scenes(arguments.test)
+    else:
+        train, test = [scene for n, scene in enumerate(train) if n % 5], train[::5]
+    if arguments.figure == "ablation":
+        found = (
+            {scene.image: scene for scene in read_scenes(arguments.detections)}
+            if arguments.detections
+            else None
+        )
+        ablation(
+            train,
+            test,
+            test if found is None else [found.get(s.image, Scene(image=s.image)) for s in test],
+        )
+    else:
+        {"shuffles": shuffles, "teaching": teaching}[arguments.figure](train, test)
+
+
+if __name__ == "__main__":
+    main()
