@@ -37,7 +37,7 @@ def all_readings(settings: SketchSettings) -> Readings:
 
 
 def facts_of(level: Level) -> tuple[Fact, ...]:
-    if level.parts == "patches":
+    if level.parts != "tree":
         return patches.FACTS
     from relsage.qualitative.sketches.structure import FACTS  # shapely loads only if it is needed
 
@@ -45,17 +45,23 @@ def facts_of(level: Level) -> tuple[Fact, ...]:
 
 
 def encode(ink: Ink, settings: SketchSettings, readings: Readings) -> tuple[Frame, list[Parts]]:
-    """Each level's parts. Those of the tree are only ever read as drawn."""
+    """Each level's parts. Squares are never read tilted, and the tree only ever as drawn."""
     if not isinstance(ink, Ink):
         raise InputError(f"expected Ink (see read_ink, Ink.from_strokes), not {type(ink).__name__}")
     drawing = frame(ink, settings.stretch)
     chords, layers = drawing.chords(), _tree_levels(drawing, settings)
-    return drawing, [
-        patches.encode_patches(chords, _warps(readings), level.size, level.reach)
-        if level.parts == "patches"
-        else layers.pop(0)
-        for level in settings.levels
-    ]
+    views = [patches.view(chords, warp) for warp in _warps(readings)]
+    upright = views[: sum(not reading.tilt for reading in readings)]
+    levels = []
+    for level in settings.levels:
+        if level.parts == "squares":
+            levels.append(patches.describe(upright, *patches.all_squares(level.size), level.reach))
+        elif level.parts == "patches":
+            sites = patches.inked_patches(chords, level.size)
+            levels.append(patches.describe(views, *sites, level.reach))
+        else:
+            levels.append(layers.pop(0))
+    return drawing, levels
 
 
 def cases(parts: Parts) -> Bits:

@@ -42,7 +42,7 @@ class LevelPools:
             np.ones(len(self.facts)), threshold=settings.threshold, cutoff=settings.cutoff
         )
         self._settings = settings
-        self._sides = 2 if settings.mirror and level.parts == "patches" else 1
+        self._sides = 2 if settings.mirror and level.parts != "tree" else 1
         self._rivals = np.zeros((0, self._sides, WORDS), np.uint64)
         self._rival_labels = np.zeros(0, np.int64)
         self._sources = np.zeros((0, MAX_SOURCES), np.int32)  # [item, its first examples]

@@ -11,8 +11,8 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 class Level(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """One description of a drawing as parts. Every label has a pool for each level."""
 
-    parts: Literal["patches", "tree"] = "patches"
-    """Patches of ink, or the next layer of the decomposition tree (the last takes the rest)."""
+    parts: Literal["squares", "patches", "tree"] = "patches"
+    """All squares of a grid, the patches of ink in them, or the decomposition tree's next layer."""
     keep: Annotated[int, Meta(ge=1)] = 1_000_000
     """The labels that go on from here: the paper's K, Q and V."""
     share: Annotated[float, Meta(gt=0, le=100)] = 1.0
@@ -25,9 +25,9 @@ class Level(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class SketchSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     levels: Annotated[tuple[Level, ...], Meta(min_length=1, max_length=8)] = (
-        Level(size=2.0, reach=1.6, share=0.25, keep=64),
-        Level(size=1.0, reach=1.0, share=0.5, keep=16),
-        Level(size=1.0, reach=0.6, share=0.25),
+        Level("squares", size=1.2, reach=1.2, share=0.33, keep=40),
+        Level("patches", size=1.0, reach=1.0, share=0.34, keep=10),
+        Level("patches", size=0.8, reach=0.45, share=0.33),
     )
     threshold: Share = 0.84
     """SAGE's assimilation threshold."""
@@ -38,7 +38,7 @@ class SketchSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """How far a drawing is stretched toward being as tall as it is wide."""
     mirror: Share = 0.98
     """What a patch's match counts for when read in a mirror; 0 never reads it so."""
-    tilt: Annotated[float, Meta(ge=0, le=45)] = 11.0
+    tilt: Annotated[float, Meta(ge=0, le=45)] = 15.0
     """Patches are also read turned by this many degrees each way."""
 
     cycles: bool = True
@@ -46,7 +46,7 @@ class SketchSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     gap: Share = 0.15
     """The widest gap that is closed to make a cycle; a drawing is about 2 across."""
 
-    telling: Share = 0.6
+    telling: Share = 0.4
     """How much an item's weight falls as other labels have parts like it."""
     fairness: Share = 0.75
     """How fully weights make up for one label's having fewer examples than another."""
@@ -55,9 +55,9 @@ class SketchSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     count_distinct: bool = False
     """Multiply a level's evidence by the number of different items retrieved, as the paper does."""
 
-    sharpness: Annotated[float, Meta(gt=0, le=10_000)] = 47.0
+    sharpness: Annotated[float, Meta(gt=0, le=10_000)] = 46.0
     """Scores are a softmax of evidence times this, when each label has one example."""
-    sharpening: Annotated[float, Meta(ge=0, le=10_000)] = 32.0
+    sharpening: Annotated[float, Meta(ge=0, le=10_000)] = 38.0
     """Added to the sharpness whenever the examples of each label grow e-fold."""
     unknown_below: Annotated[float, Meta(ge=0, le=2)] = 1.0
     """A drawing whose familiarity is lower is flagged as unknown."""

@@ -108,7 +108,8 @@ def test_rcc8(bounds, relation, converse):
 
 def test_patch_facts_mean_what_they_say():
     chords = framed([[(0, 10), (10, 0)]]).chords()
-    parts = patches.encode_patches(chords, np.array([np.eye(2), np.diag([-1, 1])]), 1.0, 1.0)
+    views = [patches.view(chords, warp) for warp in (np.eye(2), np.diag([-1.0, 1.0]))]
+    parts = patches.describe(views, *patches.inked_patches(chords, 1.0), reach=1.0)
     lowest = int(np.argmax([square[:, 1].max() for square in parts.outlines]))
     drawn, mirrored = (
         {patches.FACTS[fact].wording for fact in gist(patches.FACTS, holds[lowest].nonzero()[0])}

@@ -27,7 +27,7 @@ class Parts(NamedTuple):
 
     holds: NDArray[np.bool_]  # [reading, part, fact]; the first reading is the drawing as it is
     kinds: Sequence[str]
-    outlines: Sequence[Points]  # in the drawing's frame
+    outlines: Sequence[Points] | Points  # in the drawing's frame
 
 
 def camel(words: str) -> str:

@@ -5,6 +5,8 @@ junctions or closed shapes, and so hold up however the strokes were drawn.
 """
 
 import math
+from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -51,10 +53,8 @@ WINDOWS = [Window(0.0, 0.0, 0.28, "at the part")] + [
     for direction, angle in zip(DIRECTIONS, np.arange(8) * math.pi / 4, strict=True)
 ]
 _GEOMETRY = np.array([window[:3] for window in WINDOWS], np.float32)
-_RUNGS = np.array(list(AMOUNTS.values()), np.float32)
-_SIDES = {"left": (1, 0), "top": (0, 1), "right": (-1, 0), "bottom": (0, -1)}
-_INWARD = np.array(list(_SIDES.values()), np.float64).T
-_MARKS = np.linspace(-1, 1, MARKS)
+_RUNGS = tuple(AMOUNTS.values())
+_SIDES = {"left": 2.0, "top": 2.0, "right": 0.0, "bottom": 0.0}  # saliences: two sides say it all
 _CORNERS = np.array([(column, row) for row in range(CELLS) for column in range(CELLS)]) - CELLS / 2
 _SQUARES = (_CORNERS[:, None] + [(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)]) * PATCH
 
@@ -66,31 +66,45 @@ _INK_FACTS = tuple(
     for words in [f"{amount} {slope} ink {window.wording}"]
 )
 _PLACE_FACTS = tuple(
-    Fact(f"from{side.title()}{mark}", (PART,), words, side, salience=2.0 if min(inward) >= 0 else 0)
-    for side, inward in _SIDES.items()
+    Fact(f"from{side.title()}{mark}", (PART,), words, side, salience)
+    for side, salience in _SIDES.items()
     for mark, share in enumerate(np.linspace(0, 1, MARKS))
     for words in [f"over {share:.0%} in from the {side}"]
 )
 FACTS = _INK_FACTS + _PLACE_FACTS
 
 
-def encode_patches(
-    chords: NDArray[np.float64], warps: NDArray[np.float64], size: float, reach: float
-) -> Parts:
-    """Cut the ink into patches with a square grid, and describe each under each of the `warps`.
+class View(NamedTuple):
+    """The drawing mirrored or tilted, or as it is."""
 
-    `size` scales the grid and `reach` the windows. A warp is a 2 × 2 matrix.
-    """
+    warp: NDArray[np.float64]  # 2 × 2, multiplying points from the right
+    dabs: NDArray[np.float32]
+
+
+def view(chords: NDArray[np.float64], warp: NDArray[np.float64]) -> View:
+    return View(warp, _dabs(chords, warp))
+
+
+def inked_patches(chords: NDArray[np.float64], size: float) -> tuple[Points, Points]:
+    """The middle of the ink in each square that has some, and [square, corner, (x, y)]."""
     cells, middles = _patches(chords / size)
+    return middles * size, _SQUARES[cells] * size
+
+
+@cache
+def all_squares(size: float) -> tuple[Points, Points]:
+    """The same for every square of the frame, so that a lack of ink is described too."""
+    cells = np.abs(_CORNERS + 0.5).max(axis=1) * PATCH * size <= 1
+    return (_CORNERS[cells] + 0.5) * PATCH * size, _SQUARES[cells] * size
+
+
+def describe(views: Sequence[View], centers: Points, squares: Points, reach: float) -> Parts:
+    """The facts of each patch in each view. `reach` scales the windows."""
+    holds = np.empty((len(views), len(centers), len(FACTS)), np.bool_)
     windows = _GEOMETRY * np.float32(reach)
-    centers = middles * size @ warps
-    ink = [
-        _ink_around(_dabs(chords, warp), at.astype(np.float32), windows)
-        for warp, at in zip(warps, centers, strict=True)
-    ]
-    ladders = (np.array(ink)[..., None] > _RUNGS, (centers @ _INWARD)[..., None] > _MARKS)
-    holds = np.concatenate([ladder.reshape(len(warps), len(cells), -1) for ladder in ladders], 2)
-    return Parts(holds, [KIND] * len(cells), list(_SQUARES[cells] * size))
+    for (warp, dabs), rows in zip(views, holds, strict=True):
+        _state(dabs, centers, warp, windows, rows)
+    return Parts(holds, [KIND] * len(centers), squares)
 
 
 def dashes(case: str) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
@@ -168,27 +182,44 @@ def _dabs(chords: NDArray[np.float64], warp: NDArray[np.float64]) -> NDArray[np.
 
 
 @vectorized
-def _ink_around(
-    dabs: NDArray[np.float32], centers: NDArray[np.float32], windows: NDArray[np.float32]
-) -> NDArray[np.float32]:
-    """[center, window, slope]: the ink in each window, fading toward its rim."""
-    ink = np.empty((len(centers), len(windows), 4), np.float32)
+def _ink_in(
+    dabs: NDArray[np.float32], x: np.float32, y: np.float32, radius: np.float32
+) -> tuple[np.float32, np.float32, np.float32, np.float32]:
+    """The ink of each slope in a window, fading toward its rim."""
     zero, one = np.float32(0), np.float32(1)
+    falloff = one / (radius * radius)
+    horizontal = falling = vertical = rising = zero
+    for dab in range(dabs.shape[1]):
+        dx, dy = dabs[0, dab] - x, dabs[1, dab] - y
+        share = max(one - (dx * dx + dy * dy) * falloff, zero)
+        share = (share * share) * (share * share)
+        horizontal += share * dabs[2, dab]
+        falling += share * dabs[3, dab]
+        vertical += share * dabs[4, dab]
+        rising += share * dabs[5, dab]
+    return horizontal, falling, vertical, rising
+
+
+@compiled
+def _state(
+    dabs: NDArray[np.float32],
+    centers: Points,
+    warp: NDArray[np.float64],
+    windows: NDArray[np.float32],
+    holds: NDArray[np.bool_],
+) -> None:
+    """Fill in [center, fact], in the order of FACTS."""
     for center in range(len(centers)):
+        x, y = _warped(centers[center, 0], centers[center, 1], warp)
+        fact = 0
         for window in range(len(windows)):
-            x, y = centers[center, 0] + windows[window, 0], centers[center, 1] + windows[window, 1]
-            falloff = one / (windows[window, 2] * windows[window, 2])
-            horizontal = falling = vertical = rising = zero
-            for dab in range(dabs.shape[1]):
-                dx, dy = dabs[0, dab] - x, dabs[1, dab] - y
-                share = max(one - (dx * dx + dy * dy) * falloff, zero)
-                share = (share * share) * (share * share)
-                horizontal += share * dabs[2, dab]
-                falling += share * dabs[3, dab]
-                vertical += share * dabs[4, dab]
-                rising += share * dabs[5, dab]
-            line = windows[window, 2] * (256 / 315)  # what a line through the middle adds up to
-            found = ink[center, window]
-            found[0], found[1] = horizontal / line, falling / line
-            found[2], found[3] = vertical / line, rising / line
-    return ink
+            dx, dy, radius = windows[window, 0], windows[window, 1], windows[window, 2]
+            line = radius * 256 / 315  # what a line through the middle adds up to
+            for ink in _ink_in(dabs, np.float32(x + dx), np.float32(y + dy), radius):
+                for rung in _RUNGS:
+                    holds[center, fact] = ink > rung * line
+                    fact += 1
+        for inward in (x, y, -x, -y):
+            for mark in range(MARKS):
+                holds[center, fact] = inward > 2 * mark / (MARKS - 1) - 1
+                fact += 1
