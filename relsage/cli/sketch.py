@@ -123,16 +123,16 @@ def explain(
     check_output(out, ".png", [file, model])
     drawing = _one_drawing(file, number)
     explanation = SketchModel.load(model).explain(drawing.ink, label, versus=versus)
-    if as_json:
-        print_json(explanation)
-    else:
-        print_text(str(explanation))
     if out:
         from relsage.report.sketch_pictures import draw_explanation
         from relsage.storage import atomic_write
 
         with atomic_write(out) as picture:
             picture.write(draw_explanation(drawing.ink, explanation))
+    if as_json:
+        print_json(explanation)
+    else:
+        print_text(str(explanation))
 
 
 def _one_drawing(file: Path, number: int | None) -> "Drawing":

@@ -57,6 +57,7 @@ def evaluate(
     """Split DATA as the papers do, train and test; or test a model."""
     from relsage.config import read_config
     from relsage.evaluation.sketches import scores, splits, trials
+    from relsage.report import sketch_scores
     from relsage.sketch import SketchModel, SketchSettings
 
     if model and any((config, train, test, folds)):
@@ -73,21 +74,17 @@ def evaluate(
         rounds = splits.divide(drawings, train=train, test=test, folds=folds)
         evaluation = trials.run_trial("", lambda: SketchModel(settings), rounds).evaluation
         about = f"{_describe(data, rounds)} and {len(rounds[0].train):,} to train"
-    if as_json:
-        print_json(evaluation)
-    if as_json and not (plot or report):
-        return
-    from relsage.report import sketch_scores
-
-    if not as_json:
-        print_text("\n".join([about, *sketch_scores.evaluation_notes(evaluation)]))
-        for table in sketch_scores.evaluation_tables(evaluation):
-            print_text("")
-            print_table(table.columns, table.rows, table.title)
     if report:
         sketch_scores.write_evaluation(report, evaluation, about)
     if plot:
         _write(plot, sketch_scores.confusion_matrix(evaluation))
+    if as_json:
+        print_json(evaluation)
+    else:
+        print_text("\n".join([about, *sketch_scores.evaluation_notes(evaluation)]))
+        for table in sketch_scores.evaluation_tables(evaluation):
+            print_text("")
+            print_table(table.columns, table.rows, table.title)
 
 
 def compare(
@@ -126,21 +123,24 @@ def compare(
             if as_json:
                 print_json(results[-1].as_record())
     about, table = _describe(data, plans[0]), sketch_scores.comparison_table(results)
-    if not as_json:
-        print_table(table.columns, table.rows, about)
     if report:
         sketch_scores.write_comparison(report, results, about)
     if plot:
         _write(plot, sketch_scores.accuracy_plot(results))
+    if not as_json:
+        print_table(table.columns, table.rows, about)
 
 
 def read_drawings(
     paths: Sequence[Path], skip: Callable[[InputError], None] | None = None
 ) -> "Iterator[Drawing]":
+    """Several folders side by side, as from `drawings/*`, each label their own pictures."""
     from relsage.formats import stream_drawings
 
     for path in paths:
-        yield from stream_drawings(path, skip=skip)
+        folder = path.resolve().name if len(paths) > 1 and path.is_dir() else None
+        for drawing in stream_drawings(path, skip=skip):
+            yield drawing._replace(label=drawing.label or folder)
 
 
 def _names(data: Sequence[Path]) -> str:

@@ -30,6 +30,8 @@ def test_pictures_in_subfolders_teach_strokes(cli, tmp_path, symbols):
         picture = Image.fromarray(each.ink.render())
         picture.save(tmp_path / "pictures" / each.label / f"{each.source}.png")
     cli("sketch", "train", tmp_path / "pictures", "--out", tmp_path / "m")
+    cli("sketch", "train", *sorted((tmp_path / "pictures").iterdir()), "--out", tmp_path / "again")
+    assert (tmp_path / "again").read_bytes() == (tmp_path / "m").read_bytes()
     found = records(cli("sketch", "classify", symbols, "--model", tmp_path / "m", "--json"))
     assert [each["labels"][0]["label"] for each in found] == [each.label for each in drawings(5)]
     assert (found[0]["source"], len(found[0]["labels"])) == (f"{symbols}:1", len(SYMBOLS))

@@ -115,7 +115,7 @@ def test_patch_facts_mean_what_they_say():
         {patches.FACTS[fact].wording for fact in gist(patches.FACTS, holds[lowest].nonzero()[0])}
         for holds in parts.holds
     )
-    assert {"much rising ink close to the upper right", "over 91% in from the top"} <= drawn
+    assert {"much rising ink close to the upper right", "over 88% in from the top"} <= drawn
     assert "much falling ink close to the upper left" in mirrored
     assert not any("falling" in words or "vertical" in words for words in drawn)
 

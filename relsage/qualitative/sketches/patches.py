@@ -68,7 +68,7 @@ _INK_FACTS = tuple(
 _PLACE_FACTS = tuple(
     Fact(f"from{side.title()}{mark}", (PART,), words, side, salience)
     for side, salience in _SIDES.items()
-    for mark, share in enumerate(np.linspace(0, 1, MARKS))
+    for mark, share in enumerate((np.arange(MARKS) + 0.5) / MARKS)
     for words in [f"over {share:.0%} in from the {side}"]
 )
 FACTS = _INK_FACTS + _PLACE_FACTS
