@@ -47,7 +47,8 @@ class Job(Generic[Item]):
         direct = output_format(path) == "scenes" and not ranked and not remote.is_uri(out)
         if not direct:
             _check_free(out, force)
-        journal = Journal(path if direct else hidden(path, "jsonl"), self.settings, out)
+        settings = {**self.settings, "relsage's version": _version()}
+        journal = Journal(path if direct else hidden(path, "jsonl"), settings, out)
         with journal.opened((key for key, _ in self._keyed()), force=force):
             if journal.done:
                 logging.getLogger("relsage").info(f"{out}: {len(journal.done):,} already done.")
@@ -84,6 +85,12 @@ class Job(Generic[Item]):
             if records := [(key, one) for key, one in keyed if isinstance(one, Scene)]:
                 journal.add(records)
             yield from batch
+
+
+def _version() -> str:
+    from importlib.metadata import version  # slow to import
+
+    return version("relsage")
 
 
 def _digest(content: bytes) -> bytes:

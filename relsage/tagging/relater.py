@@ -54,7 +54,7 @@ class Relater:
         if (query := self.query) is None:
             return list(self.model.predict_many(scenes, **self.options))
         k, top = self.options["k"], self.options["top"]
-        uncut = {**self.options, "top": None}
+        uncut: dict[str, Any] = {**self.options, "top": None}
         if query.predicate != ANY:
             uncut["k"] = None
         results = [scene.replace(relations=[]) for scene in scenes]

@@ -146,7 +146,8 @@ def test_find_lists_photos_best_first(tag, photos, tmp_path):
     assert {row.split(".png")[0][-1] for row in rows[:3]} == {"1", "3", "5"}
     printed = records(tag(photos, *query, "--json", "--out", tmp_path / "found.jsonl").out)
     assert printed == records((tmp_path / "found.jsonl").read_text())
-    assert all(scene["image"] in row for scene, row in zip(printed, rows, strict=True))
+    assert (len(rows), len(printed)) == (3, 6)  # only the table leaves out faint matches
+    assert all(scene["image"] in row for scene, row in zip(printed, rows, strict=False))
 
 
 def test_a_new_label_is_explained_once_and_its_sense_can_be_chosen(relate, tmp_path):
