@@ -3,7 +3,7 @@
     python scripts/benchmark_detectors.py DATA boxes   # DETR's box mAP on COCO photos
     python scripts/benchmark_detectors.py DATA masks   # SAM's IoU, prompted by the true boxes
     python scripts/benchmark_detectors.py DATA recall  # OWL-ViT's RELDT recall on VRD photos
-    python scripts/benchmark_detectors.py DATA speed   # seconds a photo
+    python scripts/benchmark_detectors.py DATA time_owl  # or time_detr, or time_rcnn
 
 DATA holds `coco/` (`instances_*.json` and their photos) and `vrd/` (`annotations_test.json`, and
 any of its photos under `images/`).
@@ -11,7 +11,6 @@ any of its photos under `images/`).
 
 import argparse
 import copy
-import statistics
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -83,7 +82,12 @@ def coco_scenes(data: Path) -> list[Scene]:
 
 def boxes(data: Path) -> None:
     examples = gather_examples(coco_scenes(data), data / "coco")
-    finders = {"stock": stock_detr(), "relsage": ours(load_detector(DetectionSettings(DETR), []))}
+    untrimmed = DetectionSettings(DETR, max_objects=100, min_score=0, duplicate_iou=1, rival_iou=1)
+    finders = {
+        "stock, all boxes": stock_detr(),
+        "relsage, all boxes": ours(load_detector(untrimmed, [])),
+        "relsage, default settings": ours(load_detector(DetectionSettings(DETR), [])),
+    }
     for name, find in finders.items():
         found = [find(example.photo) for example in examples]
         print(name, box_precision([example.objects for example in examples], found), flush=True)
@@ -117,13 +121,18 @@ def recall(data: Path) -> None:
         )
 
 
-def speed(data: Path) -> None:
-    photos = list(list_photos([data / "vrd" / "images"]))[:4]
+def time_owl(data: Path) -> None:
     labels = list(RelationModel.pretrained().labels)
     for settings in DetectionSettings(), DetectionSettings(precision="full"):
         detector = load_detector(settings, labels)
-        race(f"OWL-ViT, precision {settings.precision}", stock_owl(labels), detector, photos)
-    race("DETR", stock_detr(), load_detector(DetectionSettings(DETR), []), photos)
+        race(f"OWL-ViT, precision {settings.precision}", stock_owl(labels), detector, data)
+
+
+def time_detr(data: Path) -> None:
+    race("DETR", stock_detr(), load_detector(DetectionSettings(DETR), []), data)
+
+
+def time_rcnn(data: Path) -> None:
     # Weights do not change the time, except through the number of masks: 30 on both sides.
     torch.manual_seed(0)
     for name in "fasterrcnn_resnet50_fpn", "maskrcnn_resnet50_fpn":
@@ -135,26 +144,27 @@ def speed(data: Path) -> None:
         def stock(photo: Path, network: torch.nn.Module = network) -> object:
             return network([to_tensor(Image.open(photo).convert("RGB"))])
 
-        race(name, stock, RcnnDetector(DetectionSettings(min_score=0), rcnn, masks=True), photos)
+        race(name, stock, RcnnDetector(DetectionSettings(min_score=0), rcnn, masks=True), data)
 
 
-def race(
-    name: str, stock: Callable[[Path], object], detector: Detector, photos: list[Path]
-) -> None:
+def race(name: str, stock: Callable[[Path], object], detector: Detector, data: Path) -> None:
     """Median seconds from file to objects, in turns, after one photo to warm up."""
+    photos = list(list_photos([data / "vrd" / "images"]))[:4]
     times = [[seconds(find, photo) for find in (stock, ours(detector))] for photo in photos]
-    theirs, own = map(statistics.median, zip(*times[1:], strict=True))
-    print(f"{name}: stock {theirs:.2f} s, relsage {own:.2f} s, {theirs / own:.1f}×", flush=True)
+    for clock, (theirs, own) in zip(("wall", "CPU"), np.median(times[1:], axis=0).T, strict=True):
+        print(f"{name}, {clock}: stock {theirs:.2f} s, relsage {own:.2f} s, {theirs / own:.1f}×")
 
 
-def seconds(find: Callable[[Path], object], photo: Path) -> float:
-    start = time.perf_counter()
+def seconds(find: Callable[[Path], object], photo: Path) -> tuple[float, float]:
+    wall, cpu = time.perf_counter(), time.process_time()
     find(photo)
-    return time.perf_counter() - start
+    return time.perf_counter() - wall, time.process_time() - cpu
 
 
 if __name__ == "__main__":
-    figures = {figure.__name__: figure for figure in (boxes, masks, recall, speed)}
+    figures = {
+        figure.__name__: figure for figure in (boxes, masks, recall, time_owl, time_detr, time_rcnn)
+    }
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

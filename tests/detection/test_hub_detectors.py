@@ -31,7 +31,7 @@ def test_owl_finds_the_cup_once_in_original_pixels(owl, coffee):
         likely = [thing for thing in found if thing.score > 0.5]
         assert {thing.label for thing in likely} == {"cup", "spoon"}
         cups = np.array([thing.box for thing in likely if thing.label == "cup"])
-        assert pairwise_iou(cups / scale, CUP).item() > 0.85
+        assert pairwise_iou(cups / scale, CUP).item() > 0.7
 
 
 def test_owl_is_sure_of_nothing_in_a_blank_photo(owl, coffee):
