@@ -6,6 +6,7 @@ They depend on counts alone, so nothing is refitted when an example is added.
 
 import math
 from collections.abc import Collection
+from functools import cache
 
 from relsage.sketch.settings import SketchSettings
 
@@ -14,11 +15,13 @@ MOST_EXAMPLES = 500
 MOST_LABELS = 250
 
 
+@cache
 def usual_match(examples: int) -> float:
     """The evidence that nine in ten drawings get from their own label's pools."""
     return float(1 - 0.268 * min(examples, MOST_EXAMPLES) ** -0.097)
 
 
+@cache
 def usual_rivalry(labels: int) -> float:
     """How close the nearest part of any other label comes to an average item."""
     return float(1 - 0.36 * (labels - 1) ** -0.13) if labels > 1 else 0.0

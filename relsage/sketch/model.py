@@ -18,7 +18,7 @@ from relsage.sketch import calibration
 from relsage.sketch.encoding import AS_DRAWN, Readings, all_readings, cases, encode
 from relsage.sketch.explanation import PartMatch, SketchExplanation, Witness
 from relsage.sketch.inspection import LabelView, SketchInspection, view_pool
-from relsage.sketch.pools import LevelPools
+from relsage.sketch.pools import Changes, LevelPools
 from relsage.sketch.retrieval import Verdict, retrieve
 from relsage.sketch.settings import SketchSettings
 from relsage.storage import Arrays, Origin, load_archive, save_archive
@@ -91,10 +91,11 @@ class SketchModel:
             numbers.setdefault(label, len(numbers))
             named.append(label)
             sources.append(_short_source(source))
-        self._examples.update(named)
-        self._sources += sources
-        for pools, examples in zip(self._pools, zip(*encoded, strict=True), strict=False):
-            pools.add(examples, [numbers[label] for label in named], self._totals())
+        if encoded:
+            groups = [numbers[label] for label in named]
+            self._examples.update(named)
+            self._merge(encoded, groups)
+            self._sources += sources
 
     def predict(self, ink: Ink, *, top: int | None = None) -> Prediction:
         """The labels with their probabilities, best first: all of them, or the `top` few."""
@@ -185,6 +186,16 @@ class SketchModel:
         for level, pools in enumerate(model._pools, 1):
             pools.restore(arrays, f"level{level}", model._totals())
         return model
+
+    def _merge(self, drawings: list[list[Bits]], labels: list[int]) -> None:
+        def merge(part: slice) -> Changes:
+            examples = [levels[part.start] for levels in drawings]
+            (pools,) = self._pools[part]
+            return pools.merge(examples, labels, len(self._sources))
+
+        merged = in_slices(merge, len(self._pools), size=1)
+        for pools, changes in zip(self._pools, merged, strict=True):
+            pools.refit(changes, self._totals())
 
     def _totals(self) -> list[int]:
         return list(self._examples.values())

@@ -1,7 +1,7 @@
 """The SAGE pools of one level: one for each label."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +29,11 @@ NO_SOURCE = -1
 BATCH = 20_000  # parts merged in one call, which sets room aside for as many generalizations
 
 
+class Changes(NamedTuple):
+    items: Indices  # made or merged into
+    old_rivals: int  # how many rivals there were before
+
+
 class LevelPools:
     """Raw counts, and the weights that are worked out from them.
 
@@ -48,11 +53,10 @@ class LevelPools:
         self._sources = np.zeros((0, MAX_SOURCES), np.int32)  # [item, its first examples]
         self._shelves: dict[int, Shelf] = {}
 
-    def add(self, examples: Sequence[Bits], labels: Sequence[int], totals: Sequence[int]) -> None:
-        """Merge examples, each [part, reading, word], and bring the weights up to date.
+    def merge(self, examples: Sequence[Bits], labels: Sequence[int], first_number: int) -> Changes:
+        """Add examples, each [part, reading, word]; `refit` must follow.
 
-        `totals` counts each label's examples, these included. A label's first example must
-        have been read in a mirror too.
+        A label's first example must have been read in a mirror too.
         """
         counts = [len(example) for example in examples]
         cases = np.concatenate([example[:, 0] for example in examples])
@@ -63,15 +67,38 @@ class LevelPools:
                 for start in range(0, len(cases), BATCH)
             ]
         )
-        self._note_sources(
-            homes, np.arange(sum(totals) - len(examples), sum(totals)).repeat(counts)
-        )
+        self._note_sources(homes, first_number + np.arange(len(examples)).repeat(counts))
         old_rivals = len(self._rivals)
         for label, first in zip(*np.unique(labels, return_index=True), strict=True):
             if label not in self._shelves:
                 self._rivals = np.concatenate([self._rivals, examples[first][:, : self._sides]])
                 self._rival_labels = np.append(self._rival_labels, [label] * counts[first])
-        self._refit(np.unique(homes), old_rivals, totals)
+        return Changes(np.unique(homes), old_rivals)
+
+    def refit(self, changes: Changes, totals: Sequence[int]) -> None:
+        """Bring the weights up to date, given each label's number of examples.
+
+        Changed items meet the old rivals, then all items meet the new ones.
+        """
+        changed, old_rivals = changes
+        changed = changed[np.argsort(self.sage.items.groups[changed], kind="stable")]
+        labels, starts = np.unique(self.sage.items.groups[changed], return_index=True)
+        touched = list(zip(labels.tolist(), np.split(changed, starts[1:]), strict=False))
+
+        def reshelve(part: slice) -> None:
+            for label, items in touched[part]:
+                self._shelves[label] = self._reshelved(label, items, old_rivals)
+                self._weigh(label, totals)
+
+        def meet_new_rivals(part: slice) -> None:
+            for label in range(part.start, part.stop):
+                challenge(self._shelves[label], newcomers, owners, label)
+                self._weigh(label, totals)
+
+        in_slices(reshelve, len(touched), size=8)
+        if old_rivals < len(self._rivals):
+            newcomers, owners = self._rivals[old_rivals:], self._rival_labels[old_rivals:]
+            in_slices(meet_new_rivals, len(self._shelves), size=64)
 
     def retrieve(
         self, drawings: Sequence[Bits], readings: Readings, wanted: NDArray[np.bool_]
@@ -125,7 +152,7 @@ class LevelPools:
             and np.array_equal(np.unique(self.sage.items.groups), np.arange(len(totals)))
         ):
             raise ValueError(f"the sources and labels of {name} do not fit its pools")
-        self._refit(np.arange(len(self.sage)), len(self._rivals), totals)
+        self.refit(Changes(np.arange(len(self.sage)), len(self._rivals)), totals)
 
     def _note_sources(self, homes: Indices, examples: Indices) -> None:
         if len(self._sources) < len(self.sage):
@@ -137,27 +164,6 @@ class LevelPools:
         places += (self._sources[homes] != NO_SOURCE).sum(axis=1)
         fits = places < MAX_SOURCES
         self._sources[homes[fits], places[fits]] = examples[fits]
-
-    def _refit(self, changed: Indices, old_rivals: int, totals: Sequence[int]) -> None:
-        """Changed items meet the old rivals, then all items meet the new ones."""
-        changed = changed[np.argsort(self.sage.items.groups[changed], kind="stable")]
-        labels, starts = np.unique(self.sage.items.groups[changed], return_index=True)
-        touched = list(zip(labels.tolist(), np.split(changed, starts[1:]), strict=False))
-
-        def reshelve(part: slice) -> None:
-            for label, items in touched[part]:
-                self._shelves[label] = self._reshelved(label, items, old_rivals)
-                self._weigh(label, totals)
-
-        def meet_new_rivals(part: slice) -> None:
-            for label in range(part.start, part.stop):
-                challenge(self._shelves[label], newcomers, owners, label)
-                self._weigh(label, totals)
-
-        in_slices(reshelve, len(touched), size=8)
-        if old_rivals < len(self._rivals):
-            newcomers, owners = self._rivals[old_rivals:], self._rival_labels[old_rivals:]
-            in_slices(meet_new_rivals, len(self._shelves), size=32)
 
     def _reshelved(self, label: int, changed: Indices, rivals: int) -> Shelf:
         visible = self.sage.items.visible
