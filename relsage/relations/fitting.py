@@ -29,7 +29,7 @@ STEPS = {
     "support": (0.01, 50.0),
     "roles": (0.02, 20.0),
     "pool_roles": (0.03, 15.0),
-    "label_roles": (0.03, 15.0),
+    "label_roles": (0.02, 30.0),
     "odds": (0.02, 10.0),
 }
 NOVELTY = 2.2

@@ -11,7 +11,6 @@ from relsage.relations.archive import State
 from relsage.relations.juries import Best, Vote
 from relsage.relations.kin import Kin
 from relsage.relations.likeness import Likeness
-
 from relsage.relations.pairs import UNRELATED, Pairs
 from relsage.relations.voting import Votes
 

@@ -61,6 +61,8 @@ class Likeness:
     def __init__(self, profiles: Profiles, kin: Kin, labels: list[str]) -> None:
         self._profiles, self._kin, self._labels = profiles, kin, labels
         self._roots = self._roots_of(labels)
+        self._mix = _MIX[:, profiles.parts].astype(np.float32)
+        self._squares = self._mix @ (self._roots**2).T
         self._names = np.array([self._name(word) for word in labels])
         self._gaps: dict[str, Floats] = {}
 
@@ -75,8 +77,9 @@ class Likeness:
 
     def _gaps_from(self, word: str) -> Floats:
         """The squared Hellinger distance between profiles."""
-        distances = (self._roots - self._roots_of([word])) ** 2 / 2
-        gaps = np.einsum("rc,lc->rl", _MIX[:, self._profiles.parts], distances) + _OTHER_WORD
+        (root,) = self._roots_of([word])
+        squares = self._squares + (self._mix @ root**2)[:, None]
+        gaps = np.maximum(squares / 2 - (self._mix * root) @ self._roots.T, 0) + _OTHER_WORD
         return np.where(self._names == self._name(word), 0, gaps).astype(np.float32)
 
     def _roots_of(self, words: Sequence[str]) -> Floats:

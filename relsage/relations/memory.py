@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 MAX_SOURCES = 3
 SAMPLE_RELATED = 40_000
-SAMPLE_UNRELATED = 30_000
+SAMPLE_UNRELATED = 15_000
 
 _FIELD = 20  # bits
 Columns = TypeVar("Columns", bound=tuple[NDArray[Any], ...])

@@ -133,13 +133,16 @@ class RelationModel:
         min_score: float = 0.0,
         annotated_pairs: bool = False,
         balance: bool = False,
+        predicate: str | None = None,
     ) -> Scene:
         """A new scene whose relations are each pair's `k` best predicates, best first.
 
         `annotated_pairs` asks only about the pairs that the scene relates, and takes it as given
         that they are related. `balance` prefers a telling predicate to a frequent one.
+        `predicate` scores that one for each pair, in place of the best.
         """
-        return next(self._relate([scene], Request(k, top, min_score, annotated_pairs, balance)))
+        request = Request(k, top, min_score, annotated_pairs, balance, predicate)
+        return next(self._relate([scene], request))
 
     def predict_many(
         self,
@@ -150,9 +153,10 @@ class RelationModel:
         min_score: float = 0.0,
         annotated_pairs: bool = False,
         balance: bool = False,
+        predicate: str | None = None,
     ) -> Iterator[Scene]:
         """`predict` for a stream of scenes, in batches over all cores."""
-        return self._relate(scenes, Request(k, top, min_score, annotated_pairs, balance))
+        return self._relate(scenes, Request(k, top, min_score, annotated_pairs, balance, predicate))
 
     def explain(
         self,

@@ -9,10 +9,11 @@ import numpy as np
 from relsage.analogy.aligned import Indices
 from relsage.compiled import in_slices
 from relsage.errors import InputError
+from relsage.relations.editing import pool_named
 from relsage.relations.judge import Judge
 from relsage.relations.pairs import Pairs, annotated_pairs, every_pair, gather
 from relsage.relations.voting import Votes
-from relsage.scene import Relation, Scene
+from relsage.scene import Relation, Scene, check_predicate
 
 BATCH_PAIRS = 1 << 15
 _SLICE_CELLS = 1 << 16  # pairs × pools that one thread decides at a time
@@ -24,11 +25,14 @@ class Request(NamedTuple):
     min_score: float
     annotated_pairs: bool
     balance: bool
+    predicate: str | None = None
 
     def check(self) -> None:
         for name, limit in (("k", self.k), ("top", self.top)):
             if limit is not None and not (isinstance(limit, int | np.integer) and limit >= 1):
                 raise InputError(f"{name} is a whole number from 1, or None for no limit")
+        if self.predicate is not None:
+            check_predicate(self.predicate)
         if not 0 <= self.min_score <= 1:
             raise InputError(f"min_score is from 0 to 1, not {self.min_score}")
 
@@ -62,11 +66,14 @@ def _answers(judge: Judge, pairs: Pairs, request: Request) -> Iterator[tuple[Ind
 
 def _answer_batch(judge: Judge, pairs: Pairs, request: Request) -> list[tuple[Indices, Votes]]:
     decide = judge.open(pairs, balance=request.balance)
+    only = None if request.predicate is None else pool_named(judge.memory, request.predicate)
 
     def answer(part: slice) -> tuple[Indices, Votes]:
         verdict = decide(part)
         chances = verdict.predicates[:, 1:]
-        if request.k == 1:
+        if only is not None:
+            best = np.full((len(chances), 1), only - 1)
+        elif request.k == 1:
             best = chances.argmax(axis=1)[:, None]
         else:
             best = np.argsort(-chances, axis=1, kind="stable")[:, : request.k]

@@ -25,7 +25,7 @@ class Cells(NamedTuple):
     starts: Indices
     subjects: Indices
     objects: Indices
-    shelves: Indices  # the first cell of each shelf, and the end
+    shelves: Indices  # [shelf, label]: the first cell with that subject, and then the shelf's end
     quotas: Indices  # the items to retrieve from each shelf
 
 
@@ -39,78 +39,107 @@ class Retrieved(NamedTuple):
 
 
 def shelve(memory: Memory) -> Cells:
-    groups = memory.groups
+    groups, labels, voters = memory.groups, len(memory.symbols.labels), memory.settings.voters
     shelves = np.where(groups.taught, 2, groups.pool == UNRELATED)
-    keys = groups._replace(taught=shelves, pool=np.zeros_like(shelves)).packed()
+    by_subject = shelves * labels + groups.subject
+    keys = by_subject * labels + groups.object
     order = np.argsort(keys, kind="stable")
     starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
-    firsts, voters = order[starts], memory.settings.voters
+    firsts = order[starts]
     return Cells(
         order,
         np.append(starts, len(order)),
         groups.subject[firsts],
         groups.object[firsts],
-        np.searchsorted(shelves[firsts], np.arange(4)),
+        np.searchsorted(by_subject[firsts], np.arange(3)[:, None] * labels + np.arange(labels + 1)),
         np.array([voters, -(-voters // 3), -(-voters // 3)]),
     )
 
 
-def retrieve(cells: Cells, gaps: Floats, words: Indices, threads: int | None = None) -> Retrieved:
+def retrieve(cells: Cells, gaps: Floats, words: Indices) -> Retrieved:
     """`gaps` is [word, role, label], and `words` is [probe, role]."""
     keys, rows = np.unique(words[:, 0] * len(gaps) + words[:, 1], return_inverse=True)
-    room = np.minimum(cells.quotas, np.diff(cells.shelves)).sum()
-    counts = np.zeros(len(keys), np.int64)
-    found = np.empty((len(keys), room), np.int32)
-    found_gaps = np.empty((len(keys), room, 2), np.float32)
+    room = np.minimum(cells.quotas, cells.shelves[:, -1] - cells.shelves[:, 0]).sum()
+    found = Retrieved(
+        np.zeros(len(keys), np.int64),
+        np.empty((len(keys), room), np.int32),
+        np.empty((len(keys), room, 2), np.float32),
+        rows,
+    )
+    nearest = np.argsort(gaps[:, 0], axis=1, kind="stable")
 
     def search(part: slice) -> None:
-        _search(cells, gaps, keys[part], counts[part], found[part], found_gaps[part])
+        scratch = np.empty((2, len(cells.subjects)), np.int32)
+        _search(cells, gaps, nearest, keys, part.start, part.stop, scratch, found)
 
-    in_slices(search, len(keys), size=256, threads=threads)
-    return Retrieved(counts, found, found_gaps, rows)
+    in_slices(search, len(keys), size=256)
+    return found
 
 
 @compiled
 def _search(
     cells: Cells,
     gaps: Floats,
+    nearest: Indices,
     keys: Indices,
-    counts: Indices,
-    found: NDArray[np.int32],
-    found_gaps: Floats,
+    first: int,
+    end: int,
+    scratch: NDArray[np.int32],
+    found: Retrieved,
 ) -> None:
-    steps = np.empty(len(cells.subjects), np.int32)
-    for row in range(len(keys)):
-        from_subject, from_object = gaps[keys[row] // len(gaps), 0], gaps[keys[row] % len(gaps), 1]
-        for cell in range(len(steps)):
-            gap = from_subject[cells.subjects[cell]] + from_object[cells.objects[cell]]
-            steps[cell] = min(int(gap * _STEPS_PER_GAP), _STEPS - 1)
+    for row in range(first, end):
+        subject, object_ = divmod(keys[row], len(gaps))
+        from_subject, from_object = gaps[subject, 0], gaps[object_, 1]
         for shelf in range(len(cells.quotas)):
-            counts[row] += _take_nearest(cells, shelf, steps, found[row, counts[row] :])
-        for place in range(counts[row]):
-            found_gaps[row, place, 0] = from_subject[cells.subjects[found[row, place]]]
-            found_gaps[row, place, 1] = from_object[cells.objects[found[row, place]]]
+            seen, last = _scan(cells, shelf, nearest[subject], from_subject, from_object, scratch)
+            taken = found.cells[row, found.counts[row] :]
+            found.counts[row] += _take(scratch, seen, last, cells.quotas[shelf], taken)
+        for place in range(found.counts[row]):
+            found.gaps[row, place, 0] = from_subject[cells.subjects[found.cells[row, place]]]
+            found.gaps[row, place, 1] = from_object[cells.objects[found.cells[row, place]]]
 
 
 @compiled
-def _take_nearest(
-    cells: Cells, shelf: int, steps: NDArray[np.int32], found: NDArray[np.int32]
+def _scan(
+    cells: Cells,
+    shelf: int,
+    subjects: Indices,
+    from_subject: Floats,
+    from_object: Floats,
+    scratch: NDArray[np.int32],
+) -> tuple[int, int]:
+    """List near cells and their steps in `scratch`, by `subjects` until no nearer one can follow.
+
+    Says how many are listed, and the last step that is needed to fill the quota of items.
+    """
+    items_at, last, held, seen = np.zeros(_STEPS, np.int64), _STEPS - 1, 0, 0
+    for subject in subjects:
+        if int(from_subject[subject] * _STEPS_PER_GAP) > last:
+            break
+        for cell in range(cells.shelves[shelf, subject], cells.shelves[shelf, subject + 1]):
+            gap = from_subject[subject] + from_object[cells.objects[cell]]
+            step = min(int(gap * _STEPS_PER_GAP), _STEPS - 1)
+            if step <= last:
+                scratch[0, seen], scratch[1, seen] = cell, step
+                seen += 1
+                items_at[step] += cells.starts[cell + 1] - cells.starts[cell]
+                held += cells.starts[cell + 1] - cells.starts[cell]
+        while held - items_at[last] >= cells.quotas[shelf]:
+            held -= items_at[last]
+            last -= 1
+    return seen, last
+
+
+@compiled
+def _take(
+    scratch: NDArray[np.int32], seen: int, last: int, quota: int, taken: NDArray[np.int32]
 ) -> int:
-    """Take whole cells, nearest first, until they hold the quota of items. Say how many."""
-    first, end, quota = cells.shelves[shelf], cells.shelves[shelf + 1], cells.quotas[shelf]
-    items_at, cells_at = np.zeros(_STEPS, np.int64), np.zeros(_STEPS, np.int64)
-    for cell in range(first, end):
-        items_at[steps[cell]] += cells.starts[cell + 1] - cells.starts[cell]
-        cells_at[steps[cell]] += 1
-    last, items, spare = 0, items_at[0], quota
-    while items < quota and last < _STEPS - 1:
-        spare -= cells_at[last]
-        last += 1
-        items += items_at[last]
+    """Every cell before the last step, then those on it, but no more cells than the quota."""
     count = 0
-    for cell in range(first, end):
-        if steps[cell] < last or (steps[cell] == last and spare > 0):
-            spare -= steps[cell] == last
-            found[count] = cell
-            count += 1
+    for on_last in range(2):
+        for place in range(seen):
+            step = scratch[1, place]
+            if (step == last if on_last else step < last) and count < quota:
+                taken[count] = scratch[0, place]
+                count += 1
     return count

@@ -19,7 +19,7 @@ class RelationSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     judge: Literal["vote", "best"] = "vote"
     voters: int = 400
     fit: bool = True
-    taught_weight: float = 30.0
+    taught_weight: float = 20.0
     shapes: bool = True
     full_threshold: float = 0.8
     full_cutoff: float = 0.2

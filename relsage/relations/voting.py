@@ -22,6 +22,7 @@ from relsage.relations.weights import EXTRA, MATCHED, MISSING, Weights
 Floats = NDArray[np.float32]
 Votes = NDArray[np.float64]
 
+_UNPREPARED = 1.0  # no floor is above 0
 _LANES = 32  # rows of facts are padded to a multiple of this, so that no sum has a scalar tail
 
 
@@ -133,10 +134,28 @@ def cast(
     votes: Votes,
 ) -> int:
     """Fill in one probe's ballots, add them to its `votes`, and say how many they are."""
-    facts, slopes, floors, counts = ballots.facts, ballots.slopes, ballots.floors, voters.counts
-    case = probes.cases[probe]
+    facts, case = ballots.facts, probes.cases[probe]
     for fact in range(len(facts)):
         facts[fact] = holds(case, fact)
+    count = _call_voters(voters, scores, retrieved, probes, probe, with_unrelated, ballots)
+    _match_facts(voters, scores.facts, ballots, count)
+    for ballot in range(count):
+        ballots.votes[ballot] = np.exp(ballots.votes[ballot])
+        votes[voters.pools[ballots.items[ballot]]] += ballots.votes[ballot]
+    return count
+
+
+@vectorized
+def _call_voters(
+    voters: Voters,
+    scores: Scores,
+    retrieved: Retrieved,
+    probes: Probes,
+    probe: int,
+    with_unrelated: np.bool_,
+    ballots: Ballots,
+) -> int:
+    """Start a ballot for each retrieved item, with the log of its weight less its label costs."""
     row, count = probes.rows[probe], 0
     for place in range(retrieved.counts[row]):
         cell = retrieved.cells[row, place]
@@ -144,22 +163,30 @@ def cast(
         object_gap = retrieved.gaps[row, place, 1] * probes.label_costs[probe, 1]
         for item in range(voters.cell_starts[cell], voters.cell_starts[cell + 1]):
             pool = voters.pools[item]
-            if voters.sizes[item] == 0 or (pool == UNRELATED and not with_unrelated):
-                continue
-            if votes[pool] == 0:
-                floors[pool] = _prepare_pool(scores.facts, pool, facts, slopes)
-            overlap = np.float32(0)
-            for fact in range(len(facts)):
-                overlap += counts[item, fact] * slopes[pool, fact]
-            ballots.label_costs[count, 0] = scores.label_costs[pool, 0] * subject_gap
-            ballots.label_costs[count, 1] = scores.label_costs[pool, 1] * object_gap
-            match = floors[pool] + overlap / voters.sizes[item]
-            match -= ballots.label_costs[count, 0] + ballots.label_costs[count, 1]
+            subject_cost = scores.label_costs[pool, 0] * subject_gap
+            object_cost = scores.label_costs[pool, 1] * object_gap
             ballots.items[count] = item
-            ballots.votes[count] = np.exp(np.float64(scores.log_weights[item] + match))
-            votes[pool] += ballots.votes[count]
-            count += 1
+            ballots.label_costs[count, 0], ballots.label_costs[count, 1] = subject_cost, object_cost
+            ballots.votes[count] = scores.log_weights[item] - subject_cost - object_cost
+            count += (voters.sizes[item] > 0) & (with_unrelated | (pool != UNRELATED))
     return count
+
+
+@vectorized
+def _match_facts(voters: Voters, scores: Floats, ballots: Ballots, count: int) -> None:
+    slopes, floors, counts = ballots.slopes, ballots.floors, voters.counts
+    for pool in range(len(floors)):
+        floors[pool] = _UNPREPARED
+    for ballot in range(count):
+        pool = voters.pools[ballots.items[ballot]]
+        if floors[pool] == _UNPREPARED:
+            floors[pool] = _prepare_pool(scores, pool, ballots.facts, slopes)
+    for ballot in range(count):
+        item = ballots.items[ballot]
+        pool, overlap = voters.pools[item], np.float32(0)
+        for fact in range(counts.shape[1]):
+            overlap += counts[item, fact] * slopes[pool, fact]
+        ballots.votes[ballot] += floors[pool] + overlap / voters.sizes[item]
 
 
 @vectorized

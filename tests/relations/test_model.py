@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 from relsage.config import read_config
 from relsage.errors import InputError, ModelError
 from relsage.relations import BUNDLED_MODEL, RelationModel, RelationSettings
+from relsage.relations.retrieval import retrieve, shelve
 from relsage.scene import Relation, Scene, SceneObject
 from tests.relations.world import RULES, answer, situation, world
 
@@ -46,6 +48,12 @@ def test_annotations_are_not_read(model):
     scene = world(1)[0]
     misled = scene.replace(relations=[Relation(0, "under", 1), Relation(0, "on", 1)])
     assert model.predict(misled, annotated_pairs=True) == model.predict(scene, annotated_pairs=True)
+
+
+def test_one_predicate_can_be_asked_for(model):
+    everything = model.predict(world(1)[0], k=None).relations
+    asked = model.predict(world(1)[0], predicate="Under").relations
+    assert asked == [relation for relation in everything if relation.predicate == "under"]
 
 
 def test_limits_cut_the_ranked_list(model):
@@ -170,3 +178,21 @@ def test_the_bundled_model():
         ).predicate
         == "wear"
     )
+
+
+@given(st.integers(0, 1000))
+def test_retrieval_takes_the_nearest_cells_that_fill_the_quota(bundled_cells, seed):
+    cells, chance = bundled_cells, np.random.default_rng(seed)
+    gaps = (chance.random((1, 2, 100)) ** chance.uniform(0.3, 3)).astype(np.float32)
+    found = retrieve(cells, gaps, np.zeros((1, 2), np.int64))
+    taken = np.isin(np.arange(len(cells.subjects)), found.cells[0, : found.counts[0]])
+    distances = gaps[0, 0, cells.subjects] + gaps[0, 1, cells.objects]
+    for (first, *_, end), quota in zip(cells.shelves[:2], cells.quotas, strict=False):
+        own, near = taken[first:end], distances[first:end]
+        assert np.diff(cells.starts)[first:end][own].sum() >= quota >= own.sum()
+        assert near[own].max() <= near[~own].min() + 0.005
+
+
+@pytest.fixture(scope="module")
+def bundled_cells():
+    return shelve(RelationModel.pretrained()._memory)
