@@ -50,8 +50,8 @@ def measure(things: Things, firsts: Indices, seconds: Indices) -> Measures:
 
 def _margin(inner: _Boxes, outer: _Boxes) -> Floats:
     """The narrowest space between the inner box and the outer; negative if it sticks out."""
-    sides = np.minimum(inner.left - outer.left, outer.right - inner.right)
-    return np.minimum(sides, np.minimum(inner.top - outer.top, outer.bottom - inner.bottom))
+    sides = inner.left - outer.left, outer.right - inner.right
+    return np.asarray(np.min([*sides, inner.top - outer.top, outer.bottom - inner.bottom], axis=0))
 
 
 def _topology(a: _Boxes, b: _Boxes, shared: Floats) -> Measures:

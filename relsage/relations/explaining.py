@@ -88,7 +88,8 @@ class _Hearing:
         self._holds = unpack(question.cases, len(self._facts))[0]
         self._heard = judge.jury.hear(question.cases, question.words, question.word_pairs)
         self._pools = judge.item_pools[self._heard.items]
-        self.votes = np.bincount(self._pools, self._heard.votes, len(self._memory.symbols.pools))
+        self.votes = np.zeros(len(self._memory.symbols.pools))
+        np.add.at(self.votes, self._pools, self._heard.votes)
         self.verdict = judge.decide(pairs, question, self.votes[None], balance=request.balance)
         self._taught = self.verdict.taught.get(0, [])
         self.corrections = [describe_item(self._memory, item) for item in self._taught]

@@ -104,7 +104,8 @@ class Explanation(msgspec.Struct, frozen=True):
 
     def _lines(self) -> Iterator[str]:
         subject, object_ = self.labels
-        yield f"{subject} #{self.subject} {self.predicate} {object_} #{self.object}: {self.score:.3f}"
+        words = f"{subject} #{self.subject} {self.predicate} {object_} #{self.object}"
+        yield f"{words}: {self.score:.3f}"
         meanings = {
             "predicate": f"{self.predicate}, if they are related",
             "related": "they are related",
@@ -126,7 +127,8 @@ class Explanation(msgspec.Struct, frozen=True):
             yield "By their shapes:"
         for shape in self.shapes:
             examples = f"{shape.examples:,} example{'s' * (shape.examples > 1)}"
-            yield f"  {shape.similarity:.2f} like full item {shape.item} of {shape.predicate} ({examples})"
+            item = f"full item {shape.item} of {shape.predicate} ({examples})"
+            yield f"  {shape.similarity:.2f} like {item}"
             if shape is self.shapes[0]:
                 yield from (f"      matched: {words}" for words in shape.matched[:_REASONS_SHOWN])
             yield from (f"      only here: {words}" for words in shape.unmatched[:_REASONS_SHOWN])

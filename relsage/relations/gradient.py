@@ -4,6 +4,7 @@ The loss is minus the log of the true predicate's share of the related votes, pl
 related against unrelated. The second part moves only the unrelated pool and the calibration.
 """
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -58,10 +59,12 @@ def gradient(
         return found
 
     parts = in_slices(accumulate, count, size=max(-(-count // _SLICES), 128))
-    facts, label_costs, log_weights, odds, _ = map(sum, zip(*parts, strict=True))
+    facts, label_costs, log_weights, odds, _ = (
+        reduce(np.add, own) for own in zip(*parts, strict=True)
+    )
     facts = facts[..., : weights.facts.shape[1]]
     label_roles = np.zeros_like(weights.label_roles)
-    np.add.at(label_roles, (truth.labels, (0, 1)), by_probe)
+    np.add.at(label_roles, (truth.labels, np.arange(2)), by_probe)
     return Weights(
         facts=facts.sum(axis=0),
         pool_facts=facts,
@@ -147,7 +150,7 @@ def _blame_pools(
 def _blame_facts(
     facts: Floats, pulls: Floats, pool: int, total: np.float32, slopes: Floats
 ) -> None:
-    """Turn a pool's pull on each fact's probability into slopes in its three scores, and reset it."""
+    """Turn a pool's pull on each fact into slopes in its three scores, and reset the pull."""
     if abs(total) > _NEGLIGIBLE:
         for fact in range(len(facts)):
             matched = pulls[pool, fact] * facts[fact]

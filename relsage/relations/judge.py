@@ -142,7 +142,9 @@ class Judge:
 
     def _nearest_known(self, word: str) -> str:
         labels = self.memory.symbols.labels
-        lenders = [] if word in labels.numbers else self.kin.loan(word).lenders
+        if word in labels.numbers:
+            return word
+        lenders = self.kin.loan(word).lenders
         return labels.words[lenders[0]] if len(lenders) else word
 
     def _number(self, word: str) -> int:

@@ -66,7 +66,7 @@ class Vote:
     def probabilities(self, item: int) -> Votes:
         """The item's facts, as the match sees them."""
         counts = self._memory.edited_counts(np.array([item]))[0].astype(np.float64)
-        return counts / int(self._memory.pools.items.sizes[item])
+        return np.asarray(counts / int(self._memory.pools.items.sizes[item]))
 
     def _ask(self, cases: Bits, words: list[str], word_pairs: Indices) -> tuple[Retrieved, Probes]:
         if self._likeness is None:
@@ -107,7 +107,7 @@ class Best:
         return np.array([scores, 0 * scores, 0 * scores])
 
     def probabilities(self, item: int) -> Votes:
-        return unpack(self._visible[[item]], self._memory.pools.fact_count)[0].astype(np.float64)
+        return np.array(unpack(self._visible[[item]], self._memory.pools.fact_count)[0], float)
 
     def _remind(self, cases: Bits) -> tuple[Indices, Votes]:
         found = [

@@ -83,9 +83,8 @@ class Likeness:
         return np.where(self._names == self._name(word), 0, gaps).astype(np.float32)
 
     def _roots_of(self, words: Sequence[str]) -> Floats:
-        return np.sqrt(
-            np.maximum(blend(self._profiles.shares, list(map(self._kin.loan, words))), 0)
-        )
+        shares = blend(self._profiles.shares, list(map(self._kin.loan, words)))
+        return np.asarray(np.sqrt(shares.clip(min=0)))
 
     def _name(self, word: str) -> str:
         loan = self._kin.loan(word)

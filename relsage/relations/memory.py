@@ -223,7 +223,7 @@ class Memory:
     def _number_labels(self, pairs: Pairs) -> Indices:
         """For each object. Only a label that is in some example gets a number."""
         words, firsts = np.unique(pairs.things.labels[pairs.ends], return_index=True)
-        numbers = np.full(len(pairs.words), -1)
+        numbers: Indices = np.full(len(pairs.words), -1)
         for word in words[np.argsort(firsts)]:
             numbers[word] = self.symbols.labels.add(pairs.words[word])
         return numbers[pairs.things.labels]

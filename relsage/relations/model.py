@@ -37,6 +37,8 @@ logger = logging.getLogger("relsage")
 class RelationModel:
     """SAGE pools, one for each predicate and one for unrelated pairs, and weights on them."""
 
+    _state: archive.State
+
     def __init__(self, settings: RelationSettings | None = None) -> None:
         settings = settings or RelationSettings()
         facts = [fact.name for name in settings.facts for fact in FACT_SETS[name]]
@@ -182,7 +184,7 @@ class RelationModel:
         return inspect(self._memory, predicate, items)
 
     def choose_senses(self, choices: Mapping[str, str]) -> None:
-        """Say which WordNet sense each label has, such as {"bat": "bat.n.01"}. Saved with the model."""
+        """Give labels their WordNet senses, as in {"bat": "bat.n.01"}. Saved with the model."""
         senses = {word_key(label): sense for label, sense in choices.items()}
         for label, sense in senses.items():
             lexicon.choose_sense(label, sense)

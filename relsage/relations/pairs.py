@@ -30,7 +30,8 @@ class Pairs(NamedTuple):
     @property
     def places(self) -> Indices:
         """[pair, role]: positions in the scene's own objects."""
-        return self.ends - self.things.scene_spans[self.ends, 0]
+        firsts: Indices = self.things.scene_spans[self.ends, 0]
+        return self.ends - firsts
 
     def masked(self) -> Indices:
         """The pairs with a mask at either end."""

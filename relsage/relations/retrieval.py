@@ -1,7 +1,7 @@
 """The vote's MAC stage: find the items whose labels are most like a pair's.
 
 Items with the same two labels share a cell. Cells stand on three shelves, searched apart so that
-none crowds out another: related items, unrelated items, and taught items.
+none crowds out another: learned relations, unrelated pairs, and taught relations.
 """
 
 from typing import NamedTuple
@@ -40,7 +40,7 @@ class Retrieved(NamedTuple):
 
 def shelve(memory: Memory) -> Cells:
     groups, labels, voters = memory.groups, len(memory.symbols.labels), memory.settings.voters
-    shelves = np.where(groups.taught, 2, groups.pool == UNRELATED)
+    shelves = np.where(groups.pool == UNRELATED, 1, 2 * groups.taught)
     by_subject = shelves * labels + groups.subject
     keys = by_subject * labels + groups.object
     order = np.argsort(keys, kind="stable")

@@ -19,7 +19,7 @@ _SHARPNESSES = np.array([0, 2, 4, 7, 10, 15, 20, 30, 45, 70, 100, 150])
 
 
 class Finalists(NamedTuple):
-    """[pair, place]: the predicates passed on, and their best full items. -1 where there is none."""
+    """[pair, place]: the predicates passed on, and their best full items; -1 for none."""
 
     pools: Indices
     items: Indices
@@ -33,9 +33,9 @@ class SecondStep:
         self._has_items = np.isin(np.arange(len(memory.symbols.pools)), self._owners)
 
     def finalists(
-        self, chances: Votes, cases: CaseBatch, spare: "list[Example] | None" = None
+        self, chances: Votes, cases: CaseBatch, spare: list[Example] | None = None
     ) -> Finalists:
-        """`chances` is [pair, pool]. With `spare`, items made mostly of those examples are unseen."""
+        """`chances` is [pair, pool]. Items made mostly of a pair's `spare` example are unseen."""
         pools = np.argsort(-chances, axis=1, kind="stable")[:, : self._settings.reminded]
         least = 0 if self._settings.judge == "best" else _LEAST_CHANCE
         pools[(np.take_along_axis(chances, pools, 1) <= least) | ~self._has_items[pools]] = -1
@@ -68,7 +68,7 @@ class SecondStep:
         )
 
     def share_out(self, chances: Votes, finalists: Finalists, sharpness: float) -> Votes:
-        """Each finalist's claim is its rough chance (1 in the paper) × exp(sharpness × similarity)."""
+        """A finalist claims its rough chance (1 in the paper) × exp(sharpness × similarity)."""
         passed = finalists.pools >= 0
         rough = np.take_along_axis(chances, finalists.pools, 1) * passed
         claims = np.exp(sharpness * finalists.similarities) * (finalists.items >= 0)

@@ -100,8 +100,7 @@ def tally(
     votes, ballots = np.zeros((len(probes.rows), len(scores.facts))), blank_ballots(voters, scores)
     # Probes with the same labels find their items still in the cache.
     count = _cast_all(voters, scores, retrieved, probes, np.argsort(probes.rows), ballots, votes)
-    items, item_votes, label_costs = (column[:count] for column in ballots[:3])
-    return votes, ballots._replace(items=items, votes=item_votes, label_costs=label_costs)
+    return votes, Ballots._make([*(column[:count] for column in ballots[:3]), *ballots[3:]])
 
 
 @vectorized

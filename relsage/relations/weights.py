@@ -45,8 +45,8 @@ class Weights(NamedTuple):
 
     def fact_scores(self) -> Floats:
         """[pool, MATCHED | EXTRA | MISSING, fact]. None is negative: a match never hurts."""
-        return np.maximum(self.shared_fact_scores() + self.pool_facts, 0)
+        return (self.shared_fact_scores() + self.pool_facts).clip(min=0)
 
     def label_costs(self) -> Floats:
         """[pool, role]"""
-        return LABEL_COST * np.exp(self.roles + self.pool_roles)
+        return np.asarray(LABEL_COST * np.exp(self.roles + self.pool_roles))

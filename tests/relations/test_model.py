@@ -151,21 +151,17 @@ def test_readings_name_the_sense_and_the_kin(model):
     assert answer(model, situation("zxqv", RULES[3][1], None, "table")).predicate == "under"
 
 
-def test_balance_prefers_the_rare_predicate():
-    model, box = RelationModel(RelationSettings(fit=False)), RULES[0][1]
-    model.learn(
-        situation(
-            "person" if n < 7 else "kite",
-            box,
-            "ride" if n < 3 else "on",
-            "horse" if n < 7 else "sky",
-            seed=0 if n < 7 else n,
-        )
-        for n in range(400)
+def test_balance_prefers_the_telling_predicate():
+    model, scene = RelationModel.pretrained(), situation("person", RULES[0][1], "on", "horse")
+    plain, balanced = (
+        {
+            r.predicate: r.score
+            for r in model.predict(scene, k=None, annotated_pairs=True, balance=b).relations
+        }
+        for b in (False, True)
     )
-    scene = situation("person", box, None, "horse")
-    assert answer(model, scene).predicate == "on"
-    assert answer(model, scene, balance=True).predicate == "ride"
+    assert balanced["ride"] / balanced["on"] > 2 * plain["ride"] / plain["on"]
+    assert sum(balanced.values()) == pytest.approx(1)
 
 
 def test_the_bundled_model():

@@ -20,6 +20,14 @@ def test_a_new_predicate_with_new_labels_counts_at_once(model):
     assert all(answer(model, s).predicate == s.relations[0].predicate for s in world(10, 500))
 
 
+def test_many_unrelated_lessons_crowd_out_no_predicate():
+    model = RelationModel(RelationSettings(voters=3))
+    model.teach(
+        [situation(*LIFT), *(s.replace(relations=[], unrelated=[(0, 1)]) for s in world(9))]
+    )
+    assert answer(model, world(1, 500)[0], annotated_pairs=True) == Relation(0, "lift", 1, 1)
+
+
 def test_teaching_alone_makes_a_model(tmp_path):
     model = RelationModel()
     model.teach(world(5))
