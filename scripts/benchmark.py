@@ -1,6 +1,6 @@
 """Time every command and public call: small, usual and tenfold input, cold and warm, with memory.
 
-DATA holds `vrd/` (its annotations, and some photos in `images/`), `sketch/quickdraw-food/` and `coco/`.
+DATA holds `vrd/` (annotations, and photos in `images/`), `sketch/quickdraw-food/` and `coco/`.
 Each measurement has a process of its own. Cold is the first call in it, with imports and loading;
 for a command, it is the whole process. Warm is a second call. Compiled code is already cached,
 except with --first, which starts each process with an empty cache. Needs a Unix.
@@ -21,7 +21,7 @@ from benchmark_inputs import SIZES, prepare
 
 
 class Door(NamedTuple):
-    """A command line, or Python: `setup`, then `call`. Both run in the folder of one size's input."""
+    """A command line, or Python: `setup`, then `call`. It runs in the folder of one size."""
 
     unit: str
     call: str

@@ -76,6 +76,10 @@ class AlignedPools:
         return len(self._rules.local_scores)
 
     @property
+    def next_id(self) -> int:
+        return int(self._used[2])
+
+    @property
     def items(self) -> Items:
         """Views, good until the next change."""
         return Items(*(column[: len(self)] for column in self._items))  # type: ignore[arg-type]

@@ -109,4 +109,4 @@ def _checks(state: State) -> Iterator[object]:
     yield profiles.shares.shape[1:] == profiles.parts.shape and _within(profiles.parts, 4)
     yield len(profiles.shares) > np.flatnonzero(memory.label_counts).max(initial=-1) + 1
     yield all(np.isfinite(array).all() for array in (*weights, profiles.shares))
-    yield weights.grown(len(symbols.pools), facts, labels)
+    yield weights.grown(memory)

@@ -72,7 +72,7 @@ def _position(memory: Memory, item: int) -> int:
 def _renamed(state: State, names: list[str | None]) -> State:
     """Give each pool its new name, or drop it. Where two join, the one not renamed leads."""
     symbols = state.memory.symbols
-    weights = state.weights.grown(len(symbols.pools), len(symbols.facts), len(symbols.labels))
+    weights = state.weights.grown(state.memory)
     kept = list(dict.fromkeys(name for name in names if name is not None))
     leaders = [symbols.pools.numbers.get(name) or names.index(name) for name in kept]
     numbers = {name: number for number, name in enumerate(kept)}

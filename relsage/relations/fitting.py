@@ -26,6 +26,7 @@ STEPS = {
     "facts": (0.001, 500.0),
     "pool_facts": (0.007, 25.0),
     "pools": (0.03, 24.0),
+    "items": (0.03, 15.0),
     "support": (0.01, 50.0),
     "roles": (0.02, 20.0),
     "pool_roles": (0.03, 15.0),
@@ -41,7 +42,7 @@ _CONFIDENCES = np.linspace(-0.3, 0.3, 31)
 
 def fit(weights: Weights, memory: Memory, likeness: Likeness | None) -> None:
     """Move `weights` in place."""
-    rehearsal, adam = _Rehearsal(memory, likeness), _Adam(weights)
+    rehearsal, adam = _Rehearsal(memory, likeness), _Adam(weights, memory)
     for batch in rehearsal.batches(ROUNDS):
         with rehearsal.held_out(batch, weights) as probes:
             truth = rows_of(rehearsal.truth, batch)
@@ -88,20 +89,30 @@ class _Rehearsal:
 
 
 class _Adam:
-    def __init__(self, weights: Weights) -> None:
+    def __init__(self, weights: Weights, memory: Memory) -> None:
+        # An item's weight is the product of three factors, shared with the items of its pool that
+        # have the same subject, the same object, or both.
+        groups, self._ids = memory.groups, memory.pools.items.ids
+        other = np.full_like(groups.pool, len(memory.symbols.labels))
+        kinds = groups._replace(object=other), groups._replace(subject=other), groups
+        distinct, self._factors = np.unique([kind.packed() for kind in kinds], return_inverse=True)
         self._weights, self._steps = weights, 0
-        self._moments = {name: np.zeros((2, *getattr(weights, name).shape), "f") for name in STEPS}
+        self._values = weights._asdict() | {"items": np.zeros(len(distinct), np.float32)}
+        self._moments = {name: np.zeros((2, *self._values[name].shape), "f") for name in STEPS}
 
-    def step(self, slopes: Weights) -> None:
+    def step(self, gradient: Weights) -> None:
         self._steps += 1
         pace = min(1, 2 * (1 - self._steps / (ROUNDS * BATCHES + 1)))
+        by_factor = np.bincount(self._factors.ravel(), np.tile(gradient.items[self._ids], 3))
+        slopes = gradient._asdict() | {"items": by_factor}
         for name, (mean, square) in self._moments.items():
-            values, (size, precision) = getattr(self._weights, name), STEPS[name]
-            slope = getattr(slopes, name) * BATCHES + precision * values
+            values, (size, precision) = self._values[name], STEPS[name]
+            slope = slopes[name] * BATCHES + precision * values
             mean += 0.2 * (slope - mean)
             square += 0.02 * (slope * slope - square)
             spread = np.sqrt(square / (1 - 0.98**self._steps)) + _DAMPING
             values -= pace * size / (1 - 0.8**self._steps) * mean / spread
+        self._weights.items[self._ids] = self._values["items"][self._factors].sum(axis=0)
         own = self._weights.pool_facts
         np.maximum(own, -self._weights.shared_fact_scores(), out=own)
 

@@ -65,10 +65,13 @@ def gradient(
     facts = facts[..., : weights.facts.shape[1]]
     label_roles = np.zeros_like(weights.label_roles)
     np.add.at(label_roles, (truth.labels, np.arange(2)), by_probe)
+    by_id = np.zeros_like(weights.items)
+    by_id[voters.ids] = log_weights
     return Weights(
         facts=facts.sum(axis=0),
         pool_facts=facts,
         pools=np.bincount(voters.pools, log_weights, len(weights.pools)).astype(np.float32),
+        items=by_id,
         support=(log_weights * np.log(np.maximum(voters.sizes, 1))).sum(keepdims=True),
         roles=label_costs.sum(axis=0),
         pool_roles=label_costs,

@@ -52,7 +52,7 @@ class Judge:
         if (groups.pool == UNRELATED).all():
             raise ModelError("the model has learned no relations yet")
         self.memory, self.kin = memory, kin
-        weights = weights.grown(len(symbols.pools), len(symbols.facts), len(symbols.labels))
+        weights = weights.grown(memory)
         likeness = None if symbols.exact_labels else Likeness(profiles, kin, symbols.labels.words)
         self.jury = (
             Best(memory) if settings.judge == "best" else Vote(memory, weights, kin, likeness)

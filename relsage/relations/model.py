@@ -270,7 +270,7 @@ def _refitted(memory: Memory, senses: dict[str, str]) -> archive.State:
     symbols, settings = memory.symbols, memory.settings
     kin = _kin_of(memory, senses)
     profiles = build_profiles(memory, kin)
-    weights = Weights.neutral(len(symbols.pools), len(symbols.facts), len(symbols.labels))
+    weights = Weights.neutral(memory)
     if settings.fit and settings.judge == "vote" and len(memory.sample.ids):
         likeness = None if symbols.exact_labels else Likeness(profiles, kin, symbols.labels.words)
         fit(weights, memory, likeness)

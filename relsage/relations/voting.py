@@ -32,6 +32,7 @@ class Voters(NamedTuple):
     counts: Floats  # [item, fact]
     sizes: Floats
     pools: Indices
+    ids: Indices
     boosts: Floats  # the log of the weight that teaching gave
     cell_starts: Indices
 
@@ -70,6 +71,7 @@ def line_up(memory: Memory, cells: Cells, *, raw: bool = False) -> Voters:
         padded(memory.pools.counts(order) if raw else memory.edited_counts(order)),
         sizes[order].astype(np.float32),
         groups.pool[order],
+        memory.pools.items.ids[order],
         boosts.astype(np.float32),
         cells.starts,
     )
@@ -77,7 +79,7 @@ def line_up(memory: Memory, cells: Cells, *, raw: bool = False) -> Voters:
 
 def score_with(weights: Weights, voters: Voters) -> Scores:
     support = (1 + weights.support) * np.log(np.maximum(voters.sizes, 1))
-    log_weights = support + weights.pools[voters.pools] + voters.boosts
+    log_weights = support + weights.pools[voters.pools] + weights.items[voters.ids] + voters.boosts
     return Scores(padded(weights.fact_scores()), weights.label_costs(), log_weights)
 
 

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from relsage.relations.memory import Memory
+
 Floats = NDArray[np.float32]
 
 MATCHED, EXTRA, MISSING = range(3)
@@ -19,7 +21,8 @@ class Weights(NamedTuple):
 
     facts: Floats  # [MATCHED | EXTRA | MISSING, fact], for every pool
     pool_facts: Floats  # [pool, MATCHED | EXTRA | MISSING, fact]
-    pools: Floats  # [pool]: the log of a factor on its items' weights
+    pools: Floats  # [pool]: the log of a factor on its items' weights,
+    items: Floats  # [item id]: and on one item's
     support: Floats  # [1]: an item weighs its number of examples to the power of 1 plus this
     roles: Floats  # [role]: the log of a factor on the cost of a gap between labels,
     pool_roles: Floats  # [pool, role]: the same, by the item's pool,
@@ -28,14 +31,17 @@ class Weights(NamedTuple):
     confidence: Floats  # [1]: the log of the power to which the predicates' votes are raised
 
     @classmethod
-    def neutral(cls, pools: int, facts: int, labels: int) -> "Weights":
-        by_label = (labels + 1, 2)  # the last row is for labels at large
-        shapes = (3, facts), (pools, 3, facts), pools, 1, 2, (pools, 2), by_label, 2, 1
-        return cls(*(np.zeros(shape, np.float32) for shape in shapes))
+    def neutral(cls, memory: Memory) -> "Weights":
+        pools, facts = len(memory.symbols.pools), memory.pools.fact_count
+        labels = len(memory.symbols.labels) + 1  # the last row is for labels at large
+        of_facts = (3, facts), (pools, 3, facts)
+        of_items = (pools,), (memory.pools.next_id,), (1,)
+        shapes = *of_facts, *of_items, (2,), (pools, 2), (labels, 2), (2,), (1,)
+        return cls._make(np.zeros(shape, np.float32) for shape in shapes)
 
-    def grown(self, pools: int, facts: int, labels: int) -> "Weights":
+    def grown(self, memory: Memory) -> "Weights":
         """With neutral weights for whatever has been taught since the fit."""
-        larger = Weights.neutral(pools, facts, labels)
+        larger = Weights.neutral(memory)
         for ours, theirs in zip(self, larger, strict=True):
             theirs[tuple(map(slice, ours.shape))] = ours
         return larger

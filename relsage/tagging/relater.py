@@ -54,9 +54,8 @@ class Relater:
         if (query := self.query) is None:
             return list(self.model.predict_many(scenes, **self.options))
         k, top = self.options["k"], self.options["top"]
-        uncut: dict[str, Any] = {**self.options, "top": None}
-        if query.predicate != ANY:
-            uncut["k"] = None
+        predicate = None if query.predicate == ANY else query.predicate
+        uncut: dict[str, Any] = {**self.options, "top": None, "predicate": predicate}
         results = [scene.replace(relations=[]) for scene in scenes]
         for index, scene in enumerate(scenes):
             if query.may_match(scene):

@@ -14,7 +14,9 @@ def _make(module: str, maker: str) -> Baseline:
     try:
         baseline: Baseline = getattr(import_module(f"{__name__}.{module}"), maker)()
     except ModuleNotFoundError as error:
-        raise ModelError(f"{error.name} is missing: pip install 'relsage[baselines]'") from error
+        raise ModelError(
+            f"{error.name} is missing: pip install '.[baselines]' in a clone"
+        ) from error
     return baseline
 
 
