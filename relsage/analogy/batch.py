@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from relsage.analogy.case import TOO_LARGE, Case
+from relsage.analogy.case import TOO_LARGE, Case, check_case
 from relsage.analogy.core.interning import stack_facts
 from relsage.analogy.core.layout import ENTITY, GENERALIZED, NODE, SPAN, Array, Stack
 from relsage.analogy.core.running import run
 from relsage.analogy.settings import DEFAULTS, check_functors
 from relsage.analogy.sexpr import brief
-from relsage.analogy.vocabulary import Vocabulary, as_vocabulary
+from relsage.analogy.vocabulary import Declared, Vocabulary, agreed, as_vocabulary
 from relsage.errors import InputError, LimitError
 
 Numbers = dict[str, int]
@@ -20,7 +20,10 @@ Numbers = dict[str, int]
 class CaseBatch:
     """Cases interned once, so that scoring, retrieving and learning stay in compiled code."""
 
-    def __init__(self, stack: Stack, functors: Sequence[str], names: Sequence[str]) -> None:
+    def __init__(
+        self, stack: Stack, functors: Sequence[str], names: Sequence[str], declared: Declared
+    ) -> None:
+        self.declared = declared
         self.stack, self.functors, self.names = stack, tuple(functors), tuple(names)
 
     @classmethod
@@ -29,7 +32,10 @@ class CaseBatch:
             return cases
         if isinstance(cases, Case):
             raise InputError("expected a list of cases, got one case")
-        cases = list(cases)
+        cases = [cases] if isinstance(cases, str) else list(cases)
+        for case in cases:
+            check_case(case)
+        declared = agreed(*((case.functors, case.declared) for case in cases))
         functors: Numbers = {}
         names: Numbers = {}
         spans = spans_of([len(c.nodes) for c in cases], [len(c.arguments) for c in cases])
@@ -37,7 +43,7 @@ class CaseBatch:
         for case, start in zip(cases, spans["node"].tolist(), strict=True):
             nodes[start : start + len(case.nodes)] = renumbered(case.nodes, case, functors, names)
         arguments = np.concatenate([np.zeros(0, np.int32), *(case.arguments for case in cases)])
-        return cls(Stack(nodes, arguments, spans), list(functors), list(names))
+        return cls(Stack(nodes, arguments, spans), list(functors), list(names), declared)
 
     @classmethod
     def from_arrays(
@@ -70,7 +76,10 @@ class CaseBatch:
         if (too_large := stack.spans["size"] < 0).any():
             raise LimitError(f"case {too_large.argmax()}: {TOO_LARGE}")
         return cls(
-            stack._replace(nodes=stack.nodes[: stack.spans["size"].sum()]), functors, entities
+            stack._replace(nodes=stack.nodes[: stack.spans["size"].sum()]),
+            functors,
+            entities,
+            declared.flags,
         )
 
     def numbered(self, functors: Numbers, names: Numbers) -> Stack:
@@ -81,7 +90,7 @@ class CaseBatch:
         return len(self.stack.spans)
 
     def __getitem__(self, index: int) -> Case:
-        return extract(self.stack, index, self.functors, self.names)
+        return extract(self.stack, index, self.functors, self.names, self.declared)
 
     def __iter__(self) -> Iterator[Case]:
         return map(self.__getitem__, range(len(self)))
@@ -111,7 +120,9 @@ def renumbered(nodes: Array, owner: Case | CaseBatch, functors: Numbers, names: 
     return nodes
 
 
-def extract(stack: Stack, index: int, functors: Sequence[str], names: Sequence[str]) -> Case:
+def extract(
+    stack: Stack, index: int, functors: Sequence[str], names: Sequence[str], declared: Declared
+) -> Case:
     """A copy of one case, with tables of only the symbols that it uses."""
     start, size, argument, argument_count = stack.spans[index].tolist()
     nodes, arguments = (
@@ -123,7 +134,7 @@ def extract(stack: Stack, index: int, functors: Sequence[str], names: Sequence[s
     for chosen, table in ((~is_entity, functors), (is_entity & (symbols >= 0), names)):
         used, symbols[chosen] = np.unique(symbols[chosen], return_inverse=True)
         tables.append(tuple(table[number] for number in used.tolist()))
-    return Case(nodes, arguments.copy(), *tables)
+    return Case(nodes, arguments.copy(), tables[0], tables[1], declared)
 
 
 def _check_arrays(

@@ -23,7 +23,7 @@ from relsage.analogy.core.layout import (
 )
 from relsage.analogy.display import html_table
 from relsage.analogy.sexpr import Expression, Term, brief, place, read_placed
-from relsage.analogy.vocabulary import Vocabulary, as_vocabulary
+from relsage.analogy.vocabulary import Declared, Vocabulary, as_vocabulary
 from relsage.errors import InputError, LimitError
 
 MAX_ARITY = 10_000
@@ -40,8 +40,14 @@ class Case:
     """
 
     def __init__(
-        self, nodes: Array, arguments: Array, functors: Sequence[str], names: Sequence[str]
+        self,
+        nodes: Array,
+        arguments: Array,
+        functors: Sequence[str],
+        names: Sequence[str],
+        declared: Declared,
     ) -> None:
+        self.declared = declared
         self.nodes, self.arguments, self.functors, self.names = nodes, arguments, functors, names
 
     @classmethod
@@ -186,6 +192,11 @@ class Case:
         return html_table(repr(self)[1:-1], ("probability", "fact"), rows)
 
 
+def check_case(case: object) -> None:
+    if not isinstance(case, Case):
+        raise InputError(f"expected a Case (see Case.parse, Case.from_facts), not {brief(case)}")
+
+
 class _Builder:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
@@ -284,7 +295,9 @@ class _Builder:
             for child in self.arguments[first : first + arity] if self.walked else ():
                 above[child] = max(above[child], above[node], own or 0.0)
         nodes, arguments = np.array(self.rows, NODE), np.array(self.arguments, np.int32)
-        return Case(nodes, arguments, tuple(self.functors), tuple(self.entities))
+        return Case(
+            nodes, arguments, tuple(self.functors), tuple(self.entities), self.vocabulary.flags
+        )
 
 
 def _probability(given: Any) -> float:

@@ -14,6 +14,7 @@ from relsage.analogy.pools import Pools
 from relsage.analogy.retrieval import Retrieved
 from relsage.analogy.settings import DEFAULTS, MatchSettings, RetrievalSettings, SageSettings
 from relsage.analogy.sme import Cases
+from relsage.errors import InputError
 
 POOL = "cases"
 
@@ -39,12 +40,14 @@ class CaseLibrary:
         self.extend(cases)
 
     def add(self, case: Case) -> int:
+        if isinstance(case, list | CaseBatch):
+            raise InputError("add takes one case; give several to extend")
         return int(self.extend([case])[0])
 
     def extend(self, cases: Cases) -> Array:
         """Returns the new ids."""
         first = self._pools.examples
-        if isinstance(cases, CaseBatch | Case):
+        if isinstance(cases, CaseBatch | Case | str):
             self._pools.add(cases, POOL, merge=False)
         else:
             # A few at a time, so that a large library is never in memory twice.

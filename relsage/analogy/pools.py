@@ -27,6 +27,7 @@ from relsage.analogy.settings import (
 )
 from relsage.analogy.sexpr import brief
 from relsage.analogy.sme import Cases, number_anchors
+from relsage.analogy.vocabulary import Declared, agreed
 from relsage.errors import InputError
 
 KIND = "pools"
@@ -38,6 +39,7 @@ class _Content(msgspec.Struct):
     functors: list[str]
     entities: list[str]
     examples: int
+    declared: Declared
 
 
 class Pools:
@@ -51,6 +53,7 @@ class Pools:
         self.examples = 0  # how many have been added
         self._pools: dict[str, int] = {}
         self._functors: dict[str, int] = {}
+        self._declared: Declared = {}
         self._entities = number_anchors(self.settings.anchors)
         self._tables: list[list[str]] = [[], [], []]
         self._store = with_room(empty_store(self.settings.max_sources), 0)
@@ -89,18 +92,23 @@ class Pools:
         batch = CaseBatch.of(cases)
         pools = [pool] * len(batch) if isinstance(pool, str) else list(pool)
         default = np.arange(self.examples, self.examples + len(batch))
-        origins = default if sources is None else np.array(sources, np.int64)
+        origins = default if sources is None else np.asarray(sources)
+        if origins.size and origins.dtype.kind not in "iu":
+            raise InputError(
+                f"sources are whole numbers, such as places in a list of names: {brief(sources)}"
+            )
         if len(pools) != len(batch) or origins.shape != default.shape:
             raise InputError(f"{len(batch)} cases need as many pools and sources")
         if strays := [name for name in set(pools) if not isinstance(name, str)]:
             raise InputError(f"a pool's name is text, not {brief(strays[0])}")
         check_functors(len(self._functors) + sum(f not in self._functors for f in batch.functors))
+        self._declared = self._agreed(batch)
         numbers = [self._pools.setdefault(str(name), len(self._pools)) for name in pools]
         retrieval = self.settings.retrieval
         lesson = Lesson(
             batch.numbered(self._functors, self._entities),
             np.array(numbers, np.int64),
-            origins,
+            origins.astype(np.int64),
             bool(merge),
             float(self.settings.threshold),
             float(self.settings.cutoff),
@@ -110,6 +118,9 @@ class Pools:
             np.zeros(len(self._pools), bool),
         )
         return self._learn(lesson)
+
+    def _agreed(self, batch: CaseBatch) -> Declared:
+        return agreed((self._functors, self._declared), (batch.functors, batch.declared))
 
     def _learn(self, lesson: Lesson) -> Array:
         """If an example is past a limit, those before it stay learned."""
@@ -142,6 +153,7 @@ class Pools:
     ) -> Retrieved:
         """MAC/FAC over all pools, over those named, or by a (probes, pools) array of booleans."""
         batch, functors = CaseBatch.of(probes), dict(self._functors)
+        self._agreed(batch)
         stack = batch.numbered(functors, number_anchors(self.settings.anchors))
         chosen, rules = self._choose(pools, len(batch)), self._rules(functors, local_scores)
         return retrieve(
@@ -192,7 +204,7 @@ class Pools:
             self._tables = list(map(list, numbered))
         pools, functors, entities = self._tables
         sources = tuple(self._store.sources[item, :count].tolist())
-        case = extract(self._store.stack, item, functors, entities)
+        case = extract(self._store.stack, item, functors, entities, self._declared)
         return Item(int(item), pools[pool], count, weight, sources, case)
 
     def __iter__(self) -> Iterator[Item]:
@@ -209,7 +221,7 @@ class Pools:
     def to_state(self, prefix: str = "") -> tuple[Any, dict[str, Array]]:
         """JSON-able content, and arrays whose names start with `prefix`, to embed in an archive."""
         tables = list(self._pools), list(self._functors), list(self._entities)
-        content = _Content(self.settings, *tables, self.examples)
+        content = _Content(self.settings, *tables, self.examples, self._declared)
         arrays = {prefix + name: array for name, array in packing.pack(self._store).items()}
         return msgspec.to_builtins(content), arrays
 
@@ -218,7 +230,7 @@ class Pools:
         """Raises what `storage.load_archive` reports as damage, if the state is unsound."""
         saved = msgspec.convert(content, _Content)
         pools = cls(saved.settings)
-        pools.examples = saved.examples
+        pools.examples, pools._declared = saved.examples, saved.declared
         tables = pools._pools, pools._functors, pools._entities
         for table, names in zip(tables, (saved.pools, saved.functors, saved.entities), strict=True):
             table.update({name: number for number, name in enumerate(names)})

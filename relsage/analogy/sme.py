@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from relsage.analogy.batch import CaseBatch, renumbered
-from relsage.analogy.case import Case
+from relsage.analogy.case import Case, check_case
 from relsage.analogy.core.engine import match_pairs, self_score_all
 from relsage.analogy.core.layout import (
     LINK,
@@ -25,6 +25,7 @@ from relsage.analogy.core.running import run, run_matching
 from relsage.analogy.mapping import Comparison, Mapping
 from relsage.analogy.settings import DEFAULTS, LocalScores, MatchSettings, check_links, check_score
 from relsage.analogy.sexpr import brief
+from relsage.analogy.vocabulary import agreed
 from relsage.compiled import in_slices
 from relsage.errors import InputError, LimitError
 
@@ -49,6 +50,12 @@ def match(
 
     Each of the `anchors` corresponds to the entity of the same name, and to no other.
     """
+    if not (type(base) is type(target) is Case and type(settings) is MatchSettings):
+        check_case(base)
+        check_case(target)
+        _check_settings(settings)
+    if base.declared is not target.declared:
+        agreed((base.functors, base.declared), (target.functors, target.declared))
     functors, names = dict(base.functor_numbers), number_anchors(anchors)
     bases = base.stack
     if names:
@@ -87,6 +94,8 @@ def match_scores(
 ) -> Array:
     """The top score of each base with the target at its position, or of `pairs` of indices."""
     bases, targets = CaseBatch.of(bases), CaseBatch.of(targets)
+    _check_settings(settings)
+    agreed((bases.functors, bases.declared), (targets.functors, targets.declared))
     functors, names = dict[str, int](), number_anchors(anchors)
     count = len(names)
     stacks = bases.numbered(functors, names), targets.numbered(functors, names)
@@ -100,6 +109,7 @@ def self_scores(
 ) -> Array:
     """What each case would score against itself."""
     batch = CaseBatch.of(cases)
+    _check_settings(settings)
     rules = settings.rules({name: n for n, name in enumerate(batch.functors)}, local_scores)
     return score_selves(batch.stack, np.arange(len(batch)), rules)
 
@@ -126,6 +136,13 @@ def score_selves(stack: Stack, cases: Array, rules: Rules) -> Array:
     scores = np.empty(len(cases))
     run(self_score_all, rules, stack, cases, scores)
     return scores
+
+
+def _check_settings(settings: object) -> None:
+    if not isinstance(settings, MatchSettings):
+        raise InputError(
+            f"expected MatchSettings, not {brief(settings)}; a vocabulary goes to Case.parse"
+        )
 
 
 def _both_self_scores(base: Stack, target: Stack, rules: Rules) -> tuple[float, float]:

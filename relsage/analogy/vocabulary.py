@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal, cast, get_args
 
 from relsage.analogy.core.layout import COMMUTATIVE, FUNCTION, SYMMETRIC, UBIQUITOUS
@@ -10,6 +11,9 @@ from relsage.errors import InputError
 
 Kind = Literal["relation", "attribute", "function", "logical"]
 FLAGS = ("symmetric", "commutative", "n-ary", "ubiquitous")
+
+Declared = dict[str, int]
+"""The node flags of each functor that has any. Shared, and never changed."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,7 @@ class Vocabulary(Mapping[str, Functor]):
         for functor in functors:
             if self._functors.setdefault(functor.name, functor) != functor:
                 raise InputError(f"{brief(functor.name)} is declared twice, differently")
-        self.flags = {name: _node_flags(functor) for name, functor in self.items()}
+        self.flags = {name: flags for name, each in self.items() if (flags := _node_flags(each))}
         self.arities = {
             name: functor.arity
             for name, functor in self.items()
@@ -72,8 +76,27 @@ class Vocabulary(Mapping[str, Functor]):
 
 def as_vocabulary(vocabulary: Vocabulary | str | None) -> Vocabulary:
     if isinstance(vocabulary, str):
-        return Vocabulary.parse(vocabulary)
+        return _parsed(vocabulary)
     return _UNDECLARED if vocabulary is None else vocabulary
+
+
+def agreed(*parties: tuple[Iterable[str], Declared]) -> Declared:
+    """The declarations of cases that are to meet, each given as (functors used, declarations).
+
+    A functor must be used as the others declare it, or scores would depend on the side it is on.
+    """
+    tables = list({id(own): own for _, own in parties}.values()) or [_UNDECLARED.flags]
+    if all(table == tables[0] for table in tables[1:]):
+        return tables[0]
+    joint = {functor: flags for table in tables for functor, flags in table.items()}
+    for functors, own in parties:
+        for functor in functors:
+            if own.get(functor) != joint.get(functor):
+                raise InputError(
+                    f"{brief(functor)} is declared for one case, and differently or not at all "
+                    "for another; make them with the same vocabulary"
+                )
+    return joint
 
 
 def _node_flags(functor: Functor) -> int:
@@ -92,3 +115,4 @@ def _declaration(term: Term) -> Functor:
 
 
 _UNDECLARED = Vocabulary()
+_parsed = lru_cache(16)(Vocabulary.parse)
