@@ -45,7 +45,7 @@ class Ink:
         """Ink from strokes that are each `[(x, y), ...]` ("points") or `[xs, ys]` ("xy").
 
         A third coordinate, such as time, is ignored. With no `layout`, strokes are points if
-        every row has two numbers, and otherwise whatever their shapes allow.
+        every row has two numbers, and otherwise whatever their shapes allow, if only one fits.
         """
         arrays = _arrays(strokes)
         layout = layout or _layout(arrays)
@@ -132,4 +132,11 @@ def _arrays(strokes: Iterable[ArrayLike]) -> list[NDArray[Any]]:
 def _layout(arrays: list[NDArray[Any]]) -> Literal["points", "xy"]:
     if all(array.shape[1] == 2 for array in arrays):
         return "points"
-    return "xy" if {len(array) for array in arrays} in ({2}, {3}) else "points"
+    if {len(array) for array in arrays} not in ({2}, {3}):
+        return "points"
+    if all(array.shape[1] == 3 for array in arrays):
+        raise InputError(
+            "these strokes can be read in two ways; name layout='points' for [(x, y, t), ...] "
+            "or layout='xy' for [xs, ys]"
+        )
+    return "xy"

@@ -68,3 +68,13 @@ def test_rendering_ignores_place_and_size():
     assert picture.shape == (64, 64)
     assert picture[32, 44:48].min() < 50  # the upright line, on the right
     assert picture[10:54, :40].min() == 255
+
+
+@pytest.mark.parametrize("rows", [2, 3])
+def test_strokes_that_fit_both_layouts_need_one_named(rows):
+    stroke = [(0, 0, 0), (10, 0, 1), (10, 10, 2)][:rows]
+    with pytest.raises(InputError, match="layout="):
+        Ink.from_strokes([stroke])
+    assert Ink.from_strokes([stroke], layout="points").points.tolist() == [
+        [x, y] for x, y, _ in stroke
+    ]

@@ -22,6 +22,7 @@ SMALLEST_SIDE = 120  # and a drawing at no less
 MIN_CONTRAST = 20  # of 255: anything fainter is paper
 MAX_COVER = 0.45  # of a photographed page: more lines than this are no drawing
 MIN_PAGE = 0.2  # of a photo
+MIN_RULE_ENDS = 10  # lines that run off a page, for it to count as ruled
 
 Depth = NDArray[np.uint8]
 """How far each pixel is from the paper's color: color channel × height × width."""
@@ -114,9 +115,20 @@ def _marks_in_photo(channels: Depth) -> Pixels:
     light = ndimage.grey_closing(channels, (1, side // 3, side // 3))
     depth = (255 * (1 - (channels + 16.0) / (light + 16.0))).astype(np.uint8)
     marks = _marks(depth, faintest=0.3, page=page)
+    if len(depth) > 1 and (ends := _ends_at_rim(marks, page)) >= MIN_RULE_ENDS:
+        # Pale blue or red ruling all but vanishes in one color channel; pencil and ink do not.
+        dark = _marks(depth.min(axis=0, keepdims=True), faintest=0.3, page=page)
+        if dark.any() and _ends_at_rim(dark, page) < ends / 3:
+            marks = dark
     if page.mean() < MIN_PAGE or marks[page].mean() > MAX_COVER:
         raise InputError("this looks like a photo of a scene, not of a drawing")
     return _without_specks(marks, side / 50)
+
+
+def _ends_at_rim(marks: Pixels, page: Pixels) -> int:
+    """How many lines run off the page, as ruling does."""
+    inner = ndimage.minimum_filter(page, 7, mode="constant")
+    return int(ndimage.label(marks & ~inner, np.ones((3, 3)))[1])
 
 
 def _is_chalk(gray: NDArray[Any]) -> bool:

@@ -1,5 +1,6 @@
 """Drawings from files and folders: Quick, Draw! ndjson, SVG and bitmaps."""
 
+import logging
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,12 +11,15 @@ import msgspec
 
 from relsage.errors import InputError, LimitError
 from relsage.formats.files import decode, located, read_lines
-from relsage.images import SUFFIXES
+from relsage.images import SUFFIXES, image_size
 from relsage.ink import Drawing, Ink
 
 MAX_LINE = 32 << 20
 QUICKDRAW_SUFFIXES = {".ndjson", ".jsonl"}
 DRAWING_SUFFIXES = {".svg", *QUICKDRAW_SUFFIXES, *SUFFIXES}
+CONVERSIONS = {".heic": "JPEG", ".heif": "JPEG", ".pdf": "SVG or PNG", ".svgz": "plain SVG"}
+
+log = logging.getLogger("relsage")
 
 Skip = Callable[[InputError], None]
 
@@ -36,31 +40,56 @@ def read_ink(path: str | Path) -> Ink:
     return drawings[0].ink
 
 
-def stream_drawings(path: str | Path, *, skip: Skip | None = None) -> Iterator[Drawing]:
+def stream_drawings(
+    path: str | Path, *, skip: Skip | None = None, folder_labels: bool = True
+) -> Iterator[Drawing]:
     """Every drawing in a file, or in a folder and those below it, in name order.
 
-    A Quick, Draw! row is labeled by its `word`, a picture by the subfolder that it is in.
+    A Quick, Draw! row is labeled by its `word`, a picture by the subfolder that it is in,
+    unless `folder_labels` is false.
     A drawing that cannot be read raises an InputError, or is handed to `skip` and passed over.
     """
     root = Path(path)
     with located(root):
-        files = sorted(_drawing_files(root, set()), key=_name_order) if root.is_dir() else [root]
-        if not files:
-            raise InputError("no drawings (.ndjson, .svg or bitmaps) in this folder")
+        files = _drawing_files(root) if root.is_dir() else [root]
+        labeled = [file for file in files if folder_labels and root not in (file, file.parent)]
+        _check_namesakes(labeled)
+    labels = {file: file.parent.name for file in labeled}
     for file in files:
-        yield from _read_file(file, None if root in (file, file.parent) else file.parent.name, skip)
+        yield from _read_file(file, labels.get(file), skip)
 
 
-def _drawing_files(folder: Path, above: set[Path]) -> Iterator[Path]:
+def _drawing_files(folder: Path) -> list[Path]:
+    files = sorted(_files_under(folder, set()), key=_name_order)
+    if others := [file for file in files if file.suffix.lower() not in DRAWING_SUFFIXES]:
+        names = ", ".join(str(file.relative_to(folder)) for file in others[:3])
+        more = f" and {len(others) - 3:,} more" * (len(others) > 3)
+        log.warning(f"{folder}: left out, as not .ndjson, .svg or bitmaps: {names}{more}")
+    if len(others) == len(files):
+        raise InputError("no drawings (.ndjson, .svg or bitmaps) in this folder")
+    return [file for file in files if file.suffix.lower() in DRAWING_SUFFIXES]
+
+
+def _check_namesakes(files: list[Path]) -> None:
+    """Neither star/old and moon/old nor train/cat and test/cat should become one label."""
+    folders: dict[str, Path] = {}
+    for folder in (file.parent for file in files if file.suffix.lower() not in QUICKDRAW_SUFFIXES):
+        if (first := folders.setdefault(folder.name, folder)) != folder:
+            raise InputError(
+                f"{first} and {folder} would both be the label {folder.name!r}; keep each label's "
+                "pictures in one folder, or take one part at a time (--label names it)"
+            )
+
+
+def _files_under(folder: Path, above: set[Path]) -> Iterator[Path]:
     above = above | {folder.resolve()}  # a link may lead back up
     for entry in folder.iterdir():
         if entry.name.startswith((".", "__MACOSX")):
             continue
         if not entry.is_dir():
-            if entry.suffix.lower() in DRAWING_SUFFIXES:
-                yield entry
+            yield entry
         elif entry.resolve() not in above:
-            yield from _drawing_files(entry, above)
+            yield from _files_under(entry, above)
 
 
 def _name_order(path: Path) -> list[str]:
@@ -83,7 +112,17 @@ def _read_file(path: Path, label: str | None, skip: Skip | None) -> Iterator[Dra
         else:
             from relsage.formats.bitmap import trace_bitmap
 
+            _check_unconverted(path)
             yield Drawing(trace_bitmap(path), label, str(path))
+
+
+def _check_unconverted(path: Path) -> None:
+    if wanted := CONVERSIONS.get(path.suffix.lower()):
+        try:
+            image_size(path)  # it may be a JPEG that kept its old name
+        except InputError as error:
+            kind = path.suffix[1:].upper()
+            raise InputError(f"{path}: {kind} cannot be read; convert it to {wanted}") from error
 
 
 def _first_character(path: Path) -> bytes:

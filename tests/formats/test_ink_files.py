@@ -322,3 +322,26 @@ def test_everyday_files(data):
     drawings = list(stream_drawings(data / "sketch/everyday"))
     assert len(drawings) == 13
     assert all(1 <= len(drawing.ink.strokes) < 250 for drawing in drawings)
+
+
+@pytest.mark.parametrize("pen", [(90, 90, 90), (30, 40, 140)])
+@pytest.mark.parametrize("squared", [False, True])
+def test_colored_ruling_is_left_out(pen, squared):
+    page = Image.new("RGB", (600, 600), (235, 235, 230))
+    draw, square = ImageDraw.Draw(page), np.array(SQUARE) * 6
+    for at in range(15, 600, 30):
+        draw.line((0, at, 600, at), (150, 185, 225), 2)
+        if squared:
+            draw.line((at, 0, at, 600), (150, 185, 225), 2)
+    draw.line((60, 0, 60, 600), (230, 150, 150), 2)
+    draw.line(square.ravel().tolist(), pen, 3)
+    grain = np.random.default_rng(0).normal(0, 3, (600, 600, 1))
+    photo = np.asarray(page) * np.linspace(0.7, 1, 600)[:, None] + grain
+    assert distance(trace_bitmap(photo.astype(np.uint8)), [square]) < 6
+
+
+@pytest.mark.parametrize("name", ["IMG.HEIC", "x.pdf", "z.svgz"])
+def test_formats_to_convert_are_named(read, name):
+    with pytest.raises(InputError, match="convert it to"):
+        read(b"not a picture", name)
+    assert read(encoded(Image.fromarray(HOUSE.render())), name).strokes
