@@ -1,4 +1,4 @@
-"""`relsage train`, `teach` and `edit`: the commands that write a relation model."""
+"""`relsage train`, `teach` and `edit`: the commands that write a model."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -79,11 +79,11 @@ def edit(
     file: options.ModelArgument = None,
     model: options.ModelOption = None,
     drop: Annotated[
-        list[str] | None, typer.Option(metavar="PREDICATE", help="Forget a predicate.")
+        list[str] | None, typer.Option(metavar="NAME", help="Forget a predicate or a sketch label.")
     ] = None,
     rename: Annotated[
         list[str] | None,
-        typer.Option(metavar="OLD=NEW", help="Rename a predicate, or join it to another."),
+        typer.Option(metavar="OLD=NEW", help="Rename one, or join it to another."),
     ] = None,
     remove: Annotated[
         list[int] | None,
@@ -96,21 +96,48 @@ def edit(
     force: ForceOption = False,
 ) -> None:
     """Change what a model has learned. Every option may be repeated."""
+    from relsage.storage import archive_kind
+
     if not (drop or rename or remove or probability):
         raise typer.BadParameter("give --drop, --rename, --remove or --probability")
-    edited = options.load_model(options.one_model(file, model))
+    path, renamings = options.one_model(file, model), [*map(_parse_renaming, rename or ())]
+    if path and archive_kind(path) == "sketch":
+        if remove or probability:
+            raise typer.BadParameter("a sketch model takes only --drop and --rename")
+        _edit_sketches(path, drop or [], renamings, out, force)
+        return
+    edited = options.load_model(path)
     for text in probability or ():
         edited.set_probability(*_parse_probability(text))
     for item in remove or ():
         edited.remove_item(item)
     for predicate in drop or ():
         edited.drop_predicate(predicate)
-    for text in rename or ():
-        old, sign, new = text.partition("=")
-        if not sign:
-            raise typer.BadParameter(f"{text!r} is not OLD=NEW", param_hint="--rename")
+    for old, new in renamings:
         edited.rename_predicate(old, new)
     _save(edited, out, force)
+
+
+def _edit_sketches(
+    path: Path, drop: list[str], renamings: list[tuple[str, str]], out: Path, force: bool
+) -> None:
+    from relsage.sketch import SketchModel
+
+    edited = SketchModel.load(path)
+    for label in drop:
+        edited.drop_label(label)
+    for old, new in renamings:
+        edited.rename_label(old, new)
+    edited.save(out, force=force)
+    drawings = sum(edited.examples.values())
+    say(f"wrote {out}: {len(edited.labels):,} labels, from {drawings:,} drawings")
+
+
+def _parse_renaming(text: str) -> tuple[str, str]:
+    old, sign, new = text.partition("=")
+    if not sign:
+        raise typer.BadParameter(f"{text!r} is not OLD=NEW", param_hint="--rename")
+    return old, new
 
 
 def _parse_probability(text: str) -> tuple[int, str, float]:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from relsage.ink import Drawing
 
 TABLE_LABELS = 3
+LISTED_LABELS = 10
 
 app = typer.Typer(help="Recognize drawings, and show why.", no_args_is_help=True)
 
@@ -52,11 +53,13 @@ def train(
     settings = read_config(config, "sketch", SketchSettings)
     learner = SketchModel.load(model) if model else SketchModel(settings)
     before = learner.examples
-    learner.learn(progress(read_drawings(data), "learning"), label)
+    learner.learn(progress(read_drawings(data, folder_labels=label is None), "learning"), label)
     learner.save(out, force=force)
     added = sum(learner.examples.values()) - sum(before.values())
-    new = len(learner.labels) - len(before)
-    say(f"{out}: drawings added: {added:,}; labels: {len(learner.labels):,} ({new:,} new)")
+    new = [repr(name) for name in learner.labels if name not in before]
+    listed = ", ".join(new[:LISTED_LABELS]) + ", ..." * (len(new) > LISTED_LABELS)
+    news = f"{len(new):,} new: {listed}" if new else "none new"
+    say(f"{out}: drawings added: {added:,}; labels: {len(learner.labels):,} ({news})")
 
 
 @app.command()
@@ -81,7 +84,7 @@ def classify(
         say(f"error: {problem}")
 
     learner = SketchModel.load(model)
-    drawings, again = tee(read_drawings(files, skip))
+    drawings, again = tee(read_drawings(files, skip, folder_labels=False))
     top = top if as_json else top or TABLE_LABELS
     rows = []
     predictions = learner.predict_many((drawing.ink for drawing in again), top=top)
@@ -136,7 +139,7 @@ def explain(
 
 
 def _one_drawing(file: Path, number: int | None) -> "Drawing":
-    drawings = list(islice(read_drawings([file]), number or 2))
+    drawings = list(islice(read_drawings([file], folder_labels=False), number or 2))
     if number is None and len(drawings) > 1:
         raise InputError(f"{file}: holds several drawings; choose one with --number")
     if len(drawings) < (number or 1):

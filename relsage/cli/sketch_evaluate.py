@@ -55,6 +55,8 @@ def evaluate(
     as_json: JsonOption = False,
 ) -> None:
     """Split DATA as the papers do, train and test; or test a model."""
+    from msgspec.structs import asdict
+
     from relsage.config import read_config
     from relsage.evaluation.sketches import scores, splits, trials
     from relsage.report import sketch_scores
@@ -65,21 +67,26 @@ def evaluate(
     check_output(plot, ".png", [*data, model])
     check_output(report, ".html", [*data, model])
     drawings = progress(read_drawings(data), "reading")
+    notes = []
     if model:
-        learner = SketchModel.load(model)
-        evaluation = scores.score(trials.answer(learner, splits.labeled(drawings)))
+        learner, tests = SketchModel.load(model), splits.labeled(drawings)
+        evaluation = scores.score(trials.answer(learner, tests))
+        if both := learner.count_learned(each.ink for each in tests):
+            notes.append(f"The model learned {both:,} of these drawings: that flatters it.")
         about = f"{model.name} on {_names(data)}"
     else:
         settings = read_config(config, "sketch", SketchSettings)
         rounds = splits.divide(drawings, train=train, test=test, folds=folds)
         evaluation = trials.run_trial("", lambda: SketchModel(settings), rounds).evaluation
         about = f"{_describe(data, rounds)} and {len(rounds[0].train):,} to train"
+    for note in notes:
+        say(note)
     if report:
-        sketch_scores.write_evaluation(report, evaluation, about)
+        sketch_scores.write_evaluation(report, evaluation, ". ".join([about, *notes]))
     if plot:
         _write(plot, sketch_scores.confusion_matrix(evaluation))
     if as_json:
-        print_json(evaluation)
+        print_json({**asdict(evaluation), "notes": notes})
     else:
         print_text("\n".join([about, *sketch_scores.evaluation_notes(evaluation)]))
         for table in sketch_scores.evaluation_tables(evaluation):
@@ -132,15 +139,26 @@ def compare(
 
 
 def read_drawings(
-    paths: Sequence[Path], skip: Callable[[InputError], None] | None = None
+    paths: Sequence[Path],
+    skip: Callable[[InputError], None] | None = None,
+    *,
+    folder_labels: bool = True,
 ) -> "Iterator[Drawing]":
-    """Several folders side by side, as from `drawings/*`, each label their own pictures."""
+    """A folder labels its own pictures if it has no subfolders, or is one of several."""
     from relsage.formats import stream_drawings
 
+    homes: dict[str | None, set[Path]] = {}
     for path in paths:
-        folder = path.resolve().name if len(paths) > 1 and path.is_dir() else None
-        for drawing in stream_drawings(path, skip=skip):
-            yield drawing._replace(label=drawing.label or folder)
+        is_label = path.is_dir() and (len(paths) > 1 or not any(path.glob("[!._]*/")))
+        name = path.resolve().name if is_label else None
+        for drawing in stream_drawings(path, skip=skip, folder_labels=folder_labels):
+            if drawing.label == (folder := Path(drawing.source).parent).name:
+                homes.setdefault(drawing.label, set()).add(folder)
+            yield drawing._replace(label=drawing.label or name)
+    if joined := [sorted(folders) for folders in homes.values() if len(folders) > 1]:
+        say(
+            f"folders of one name are taken as one label, such as {joined[0][0]} and {joined[0][1]}"
+        )
 
 
 def _names(data: Sequence[Path]) -> str:

@@ -98,6 +98,11 @@ class RelationModel:
         return frozenset((labels[s], pools[pool], labels[o]) for pool, s, o, _ in rows)
 
     @property
+    def source_images(self) -> frozenset[str]:
+        """The names of the images that items cite: some of those that were learned or taught."""
+        return frozenset(self._memory.images.words) - {""}
+
+    @property
     def has_shapes(self) -> bool:
         return bool(self._memory.shapes and len(self._memory.shapes.pools))
 

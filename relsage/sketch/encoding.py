@@ -44,10 +44,14 @@ def facts_of(level: Level) -> tuple[Fact, ...]:
     return FACTS
 
 
-def encode(ink: Ink, settings: SketchSettings, readings: Readings) -> tuple[Frame, list[Parts]]:
-    """Each level's parts. Squares are never read tilted, and the tree only ever as drawn."""
+def check_ink(ink: object) -> None:
     if not isinstance(ink, Ink):
         raise InputError(f"expected Ink (see read_ink, Ink.from_strokes), not {type(ink).__name__}")
+
+
+def encode(ink: Ink, settings: SketchSettings, readings: Readings) -> tuple[Frame, list[Parts]]:
+    """Each level's parts. Squares are never read tilted, and the tree only ever as drawn."""
+    check_ink(ink)
     drawing = frame(ink, settings.stretch)
     chords, layers = drawing.chords(), _tree_levels(drawing, settings)
     views = [patches.view(chords, warp) for warp in _warps(readings)]

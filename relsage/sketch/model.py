@@ -1,21 +1,23 @@
 """The sketch recognizer: it learns in one pass, and takes new examples and labels at any time."""
 
+import hashlib
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from itertools import islice, repeat
 from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from relsage.analogy.aligned import Bits
 from relsage.compiled import in_slices
 from relsage.errors import InputError, ModelError
 from relsage.ink import Drawing, Ink
 from relsage.sketch import calibration
-from relsage.sketch.encoding import AS_DRAWN, Readings, all_readings, cases, encode
+from relsage.sketch.encoding import AS_DRAWN, Readings, all_readings, cases, check_ink, encode
 from relsage.sketch.explanation import PartMatch, SketchExplanation, Witness
 from relsage.sketch.inspection import LabelView, SketchInspection, view_pool
 from relsage.sketch.pools import Changes, LevelPools
@@ -43,10 +45,15 @@ class Prediction(msgspec.Struct, frozen=True):
         return self.labels[0].label
 
 
+class _Example(msgspec.Struct, array_like=True, gc=False):
+    label: str
+    source: str
+    fingerprint: str
+
+
 class _Manifest(msgspec.Struct):
     settings: SketchSettings
-    labels: dict[str, int]  # each with its number of examples, in the order of their pools
-    sources: list[str]  # where each example came from
+    examples: list[_Example]  # pools are in the order in which their labels first occur here
     facts: list[list[str]]  # for each level, what its bits mean
 
 
@@ -59,7 +66,7 @@ class SketchModel:
             raise InputError(f"sketch settings: {error}") from error
         self._pools = [LevelPools(level, self.settings) for level in self.settings.levels]
         self._examples: Counter[str] = Counter()
-        self._sources: list[str] = []
+        self._learned: list[_Example] = []
         self._origin: Origin | None = None
 
     @property
@@ -82,20 +89,31 @@ class SketchModel:
         If any of them is refused, none is learned.
         """
         numbers = {label: number for number, label in enumerate(self._examples)}
-        encoded, named, sources = [], [], list[str]()
+        encoded, new = [], list[_Example]()
         for drawing in _labeled(drawings, labels):
-            source = drawing.source or f"example {len(self._sources) + len(sources) + 1}"
+            source = drawing.source or f"example {len(self._learned) + len(new) + 1}"
             label = clean_label(drawing.label, source)
             readings = AS_DRAWN if label in numbers else all_readings(self.settings)
             encoded.append(self._cases(drawing.ink, readings))
             numbers.setdefault(label, len(numbers))
-            named.append(label)
-            sources.append(_short_source(source))
+            new.append(_Example(label, _short_source(source), _fingerprint(drawing.ink)))
         if encoded:
-            groups = [numbers[label] for label in named]
-            self._examples.update(named)
-            self._merge(encoded, groups)
-            self._sources += sources
+            self._examples.update(example.label for example in new)
+            self._merge(encoded, [numbers[example.label] for example in new])
+            self._learned += new
+
+    def drop_label(self, label: str) -> None:
+        """Forget a label, as if its examples had never been learned."""
+        self._relabel(label, None)
+
+    def rename_label(self, label: str, name: str) -> None:
+        """If `name` is another label's, the two become one."""
+        self._relabel(label, clean_label(name, "the new name"))
+
+    def count_learned(self, inks: Iterable[Ink]) -> int:
+        """How many of these very drawings are among the model's examples."""
+        learned = {example.fingerprint for example in self._learned}
+        return sum(_fingerprint(ink) in learned for ink in inks)
 
     def predict(self, ink: Ink, *, top: int | None = None) -> Prediction:
         """The labels with their probabilities, best first: all of them, or the `top` few."""
@@ -150,10 +168,10 @@ class SketchModel:
 
     def inspect(self, label: str | None = None, *, top: int = 1) -> SketchInspection:
         """Every label, or one, with the `top` largest generalizations of each of its pools."""
-        views = []
+        views, sources = [], self._sources
         for number in range(len(self.labels)) if label is None else [self._number(label)]:
             pools = tuple(
-                view_pool(pools, level, number, top, self._sources)
+                view_pool(pools, level, number, top, sources)
                 for level, pools in enumerate(self._pools, 1)
             )
             views.append(LabelView(self.labels[number], self._examples[self.labels[number]], pools))
@@ -161,7 +179,7 @@ class SketchModel:
 
     def save(self, path: str | Path, *, force: bool = False) -> None:
         """Write one file. Replacing any but the one that this model came from takes `force`."""
-        manifest = _Manifest(self.settings, self.examples, self._sources, self._facts())
+        manifest = _Manifest(self.settings, self._learned, self._facts())
         arrays: dict[str, Any] = {}
         for level, pools in enumerate(self._pools, 1):
             arrays |= pools.to_arrays(f"level{level}")
@@ -179,19 +197,35 @@ class SketchModel:
         model = cls(manifest.settings)
         if manifest.facts != model._facts():
             raise ValueError("its facts are not the ones that this relsage states")
-        totals = manifest.labels.values()
-        if min(totals, default=1) < 1 or sum(totals) != len(manifest.sources):
-            raise ValueError("its examples are miscounted")
-        model._examples, model._sources = Counter(manifest.labels), manifest.sources
+        model._learned = manifest.examples
+        model._examples = Counter(example.label for example in manifest.examples)
         for level, pools in enumerate(model._pools, 1):
             pools.restore(arrays, f"level{level}", model._totals())
         return model
+
+    @property
+    def _sources(self) -> list[str]:
+        return [example.source for example in self._learned]
+
+    def _relabel(self, label: str, name: str | None) -> None:
+        names: dict[str, str | None] = {each: each for each in self.labels}
+        names[self.labels[self._number(label)]] = name
+        kept = np.array([names[example.label] is not None for example in self._learned])
+        self._learned = [
+            msgspec.structs.replace(example, label=new)
+            for example in self._learned
+            if (new := names[example.label])
+        ]
+        self._examples = Counter(example.label for example in self._learned)
+        numbers = np.array([self.labels.index(new) if new else -1 for new in names.values()])
+        for pools in self._pools:
+            pools.regroup(numbers, np.where(kept, kept.cumsum() - 1, -1), self._totals())
 
     def _merge(self, drawings: list[list[Bits]], labels: list[int]) -> None:
         def merge(part: slice) -> Changes:
             examples = [levels[part.start] for levels in drawings]
             (pools,) = self._pools[part]
-            return pools.merge(examples, labels, len(self._sources))
+            return pools.merge(examples, labels, len(self._learned))
 
         merged = in_slices(merge, len(self._pools), size=1)
         for pools, changes in zip(self._pools, merged, strict=True):
@@ -229,10 +263,21 @@ class SketchModel:
 
 def clean_label(label: str | None, source: str) -> str:
     """Letter case is kept, since A and a are drawn differently."""
-    if not isinstance(label, str) or not label.strip():
-        raise InputError(f"{source}: has no label; a picture takes that of its subfolder")
+    if label is None:
+        raise InputError(
+            f"{source}: has no label; give one (--label, labels=), "
+            "or keep pictures in a folder named for each label"
+        )
+    if not isinstance(label, str):
+        raise InputError(f"{source}: a label is text, not {type(label).__name__}")
+    if not label.strip():
+        raise InputError(f"{source}: a label cannot be blank")
     text = " ".join(label.encode(errors="backslashreplace").decode().split())
     return unicodedata.normalize("NFC", text)
+
+
+def _fingerprint(ink: Ink) -> str:
+    return hashlib.blake2b(ink.points.tobytes(), digest_size=6).hexdigest()
 
 
 def _short_source(source: str) -> str:
@@ -241,11 +286,18 @@ def _short_source(source: str) -> str:
 
 
 def _labeled(drawings: Any, labels: str | Iterable[str] | None) -> Iterator[Drawing]:
+    if isinstance(drawings, Mapping):
+        raise InputError("expected (ink, label) pairs, not a dict")
+    if isinstance(drawings, str | Path):
+        raise InputError(f"{drawings}: expected drawings, not a path; see stream_drawings")
+    if not isinstance(labels, Iterable | None):
+        raise InputError(f"a label is text, not {type(labels).__name__}")
     examples: Iterable[Any] = [drawings] if isinstance(drawings, Ink | Drawing) else drawings
     names = repeat(labels) if labels is None or isinstance(labels, str) else iter(labels)
     for example in examples:
         is_record = isinstance(example, tuple) and 1 <= len(example) <= len(Drawing._fields)
         drawing = Drawing(*example) if is_record else Drawing(example)
+        check_ink(drawing.ink)
         yield drawing if labels is None else drawing._replace(label=next(names, None))
     if not isinstance(names, repeat) and next(names, None) is not None:
         raise InputError("there are more labels than drawings")

@@ -100,6 +100,17 @@ class LevelPools:
             newcomers, owners = self._rivals[old_rivals:], self._rival_labels[old_rivals:]
             in_slices(meet_new_rivals, len(self._shelves), size=64)
 
+    def regroup(self, labels: Indices, examples: Indices, totals: Sequence[int]) -> None:
+        """Give each label and each example its new number. Those numbered -1 are forgotten."""
+        kept, rivals = labels[self.sage.items.groups] >= 0, labels[self._rival_labels] >= 0
+        sources = self._sources[: len(self.sage)][kept]
+        self._sources = np.where(sources == NO_SOURCE, sources, examples[sources]).astype(np.int32)
+        self._rivals, self._rival_labels = self._rivals[rivals], labels[self._rival_labels[rivals]]
+        self.sage.keep(kept)
+        self.sage.items.groups[:] = labels[self.sage.items.groups]
+        self._shelves = {}
+        self.refit(Changes(np.arange(len(self.sage)), len(self._rivals)), totals)
+
     def retrieve(
         self, drawings: Sequence[Bits], readings: Readings, wanted: NDArray[np.bool_]
     ) -> Found:

@@ -103,3 +103,44 @@ def test_compare(cli, tmp_path, symbols):
     assert found[3]["top1"] >= 50
     assert "image/png" in (tmp_path / "c.html").read_text()
     assert "single-level" in cli(*compare, "nonesuch").err
+
+
+def pictures(root, *folders):
+    for folder, each in zip(folders, drawings(1), strict=False):
+        (root / folder).mkdir(parents=True)
+        Image.fromarray(each.ink.render()).save(root / folder / "1.png")
+    return root
+
+
+def test_folders_of_one_name_are_never_joined_silently(cli, tmp_path, model):
+    root = pictures(tmp_path / "n", "star/old", "star/new", "moon/old")
+    train = ("sketch", "train", "--force", "--out", tmp_path / "new")
+    assert "both be the label 'old'" in cli(*train, root).err
+    assert "taken as one label" in cli(*train, root / "star", root / "moon").err
+    assert "1 new: 'sky'" in cli(*train, root, "--label", "sky").err
+    assert cli("sketch", "classify", root, "--model", model).status == 0
+
+
+def test_one_folder_adds_its_label_and_names_what_it_leaves_out(cli, tmp_path, model):
+    folder = pictures(tmp_path, "angel") / "angel"
+    (folder / "x.pdf").write_text("%PDF")
+    outcome = cli("sketch", "train", folder, "--model", model, "--out", model)
+    assert "1 new: 'angel'" in outcome.err
+    assert "x.pdf" in outcome.err
+    pictures(folder, "more")
+    assert "--label" in cli("sketch", "train", folder, "--out", tmp_path / "new").err
+
+
+def test_edit_drops_and_renames_labels(cli, model):
+    edit = ("edit", model, "--out", model)
+    assert cli(*edit, "--drop", "face", "--rename", "house=hut").status == 0
+    assert SketchModel.load(model).labels == ("hut", "ladder", "cross", "right", "left")
+    assert "no label 'face'" in cli(*edit, "--drop", "face").err
+    assert "only --drop" in cli(*edit, "--remove", 1).err
+
+
+def test_testing_on_learned_drawings_is_noted(cli, tmp_path, model, symbols):
+    (record,) = records(cli("sketch", "evaluate", symbols, "--model", model, "--json"))
+    assert "learned 30 of these" in record["notes"][0]
+    write_ndjson(symbols, drawings(1, seed=9))
+    assert "flatters" not in cli("sketch", "evaluate", symbols, "--model", model).err

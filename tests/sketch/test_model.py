@@ -184,10 +184,15 @@ def test_a_refused_batch_teaches_nothing():
     model, ink = trained(count=1), Ink.from_strokes([circle(0, 0, 1)])
     before = model.inspect()
     for examples, labels, cause in [
-        ([(ink, "ring"), (ink, " ")], None, "example 8: has no label"),
+        ([(ink, "ring"), (ink, " ")], None, "example 8: a label cannot be blank"),
         ([(ink, "ring"), ("ring.svg", "ring")], None, "expected Ink"),
         ([ink, ink], ["ring"], "has no label"),
         ([ink], ["ring", "hoop"], "more labels"),
+        ([ink], [1], "text, not int"),
+        (ink, 1, "text, not int"),
+        ("drawings", None, "stream_drawings"),
+        ({"ring": ink}, None, "not a dict"),
+        (["ring.png"], None, "expected Ink"),
     ]:
         with pytest.raises(InputError, match=cause):
             model.learn(examples, labels)
@@ -247,3 +252,30 @@ def test_accuracy_on_food(data):
     evaluation = run_trial("default", SketchModel, splits).evaluation
     assert evaluation.top1 >= 63
     assert evaluation.ece < 0.08
+
+
+@pytest.mark.parametrize("config", CONFIGS[:2])
+def test_a_dropped_label_is_as_if_never_learned(config, tmp_path):
+    edited = trained(config)
+    edited.drop_label("face")
+    edited.save(tmp_path / "m")
+    fresh = SketchModel(edited.settings)
+    fresh.learn(each for each in drawings(4) if each.label != "face")
+    inks = [each.ink for each in drawings(1, seed=5)]
+    for model in (edited, SketchModel.load(tmp_path / "m")):
+        assert list(model.predict_many(inks)) == list(fresh.predict_many(inks))
+        assert "face" not in repr(model.inspect(top=500))
+        assert "left-0" in repr(model.inspect("left", top=500))
+
+
+def test_labels_are_renamed_joined_and_all_dropped():
+    model = trained()
+    model.rename_label("face", "smile")
+    model.rename_label("house", "left")
+    assert model.examples == {"left": 8, "smile": 4, "ladder": 4, "cross": 4, "right": 4}
+    answers = [model.predict(each.ink).label for each in drawings(1, seed=5)]
+    assert answers == ["left", "smile", "ladder", "cross", "right", "left"]
+    for label in model.labels:
+        model.drop_label(label)
+    model.learn(drawings(1))
+    assert model.predict(drawings(1)[1].ink).label == "face"
