@@ -58,7 +58,7 @@ class Truth:
         """Anyone's predictions, a scene for each of `scenes`, if they are about this truth."""
         scenes = read_scenes(path, images=self.images)
         if not any(scene.relations for scene in scenes):
-            self.notes.append(f"{path.name} has no relations; is it meant for --detections?")
+            self.notes.append(f"{path} has no relations; is it meant for --detections?")
         return self._paired(scenes, path, given=protocol.task == "predt")
 
     def read_detections(self, path: Path) -> list[Scene]:
@@ -93,11 +93,18 @@ class Truth:
         with located(path):
             found = pair_images(self.whole, scenes)
             matches = [(true, each) for true, each in zip(self.whole, found, strict=True) if each]
-            check_belonging(self.whole, matches, given=given)
+            doubts = check_belonging(self.whole, matches, given=given)
+        names = {scene.image for scene in scenes}
+        if strays := names - {each.image for _, each in matches}:
+            self.notes.append(
+                f"{path}: {len(strays):,} of its {len(names):,} images are not in the truth, "
+                f"and are ignored, such as {min(strays)!r}."
+            )
+        self.notes += [f"{path}: {doubt}" for doubt in doubts]
         self.missing = sum(found[index] is None for index in self._kept)
         if self.missing:
             self.notes.append(
-                f"{path.name} lacks {self.missing:,} of the {len(self._kept):,} images; "
+                f"{path} lacks {self.missing:,} of the {len(self._kept):,} images; "
                 "their rows count as missed."
             )
         return [(found[at] or Scene()).replace(image=self.whole[at].image) for at in self._kept]
@@ -117,6 +124,11 @@ def ask_model(
     from relsage.tagging.relater import Relater
 
     _note_unlearned(model, truth)
+    if both := model.source_images & {scene.image for scene in truth.scenes}:
+        truth.notes.append(
+            f"By their names, the model learned from at least {len(both):,} of these images, "
+            f"such as {min(both)!r}: that flatters it."
+        )
     given = protocol.task == "predt"
     options: dict[str, Any] = {"k": protocol.k, "top": protocol.top, "balance": balance}
     if not (given or detections):

@@ -3,37 +3,50 @@
 Nothing here repairs or filters a prediction: the truth is used only to name a mistake.
 """
 
-import logging
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from statistics import median
 
 from relsage.errors import InputError
-from relsage.evaluation.protocol import Thing, closest, iou, ranked_predictions, rows_of, things_of
+from relsage.evaluation.protocol import (
+    Thing,
+    closest,
+    iou,
+    ranked_predictions,
+    rows_of,
+    things_of,
+    triples_of,
+)
 from relsage.scene import Box, Scene, word_key
 
 MAX_IMAGES_CHECKED = 200
 COPY_OVERLAP = 0.9  # a rounded copy of a box passes this, and most of a detector's boxes do not
 ENOUGH_EVIDENCE = 10  # objects or words
+FREQUENT = 0.02  # the share of unknown words that is worth a note
 
 Match = tuple[Scene, Scene]
 """A true scene and a predicted one, of one image."""
 Rereading = Callable[[Box, Scene, Scene], Box]
 
-log = logging.getLogger("relsage")
 
+def check_belonging(truth: Sequence[Scene], matches: Sequence[Match], *, given: bool) -> list[str]:
+    """Raise InputError with the cause, or return notes on lesser doubts.
 
-def check_belonging(truth: Sequence[Scene], matches: Sequence[Match], *, given: bool) -> None:
-    """Raise InputError with the cause. `given` says that the task gave the true objects."""
+    `given` says that the task gave the true objects.
+    """
     predicted = [scene for _, scene in matches]
-    _check_words("labels", _labels(truth), _labels(predicted))
-    _check_words("predicates", _predicates(truth), _predicates(predicted))
+    notes = [
+        *_check_words("labels", _labels(truth), _labels(predicted)),
+        *_check_words("predicates", _predicates(truth), _predicates(predicted)),
+    ]
     usable = [(true, scene) for true, scene in matches if true.objects and scene.objects]
     if sample := usable[:: len(usable) // MAX_IMAGES_CHECKED + 1]:
         _check_units(sample)
         _check_convention(sample)
         if given:
             _check_given_objects(sample)
+        notes += _check_direction(sample)
+    return notes
 
 
 def _labels(scenes: Sequence[Scene]) -> Counter[str]:
@@ -44,7 +57,7 @@ def _predicates(scenes: Sequence[Scene]) -> Counter[str]:
     return Counter(word_key(each.predicate) for scene in scenes for each in scene.relations)
 
 
-def _check_words(kind: str, true: Counter[str], used: Counter[str]) -> None:
+def _check_words(kind: str, true: Counter[str], used: Counter[str]) -> Iterator[str]:
     foreign = Counter({word: count for word, count in used.items() if word not in true})
     samples = f"(it has {_commonest(foreign)}; the truth has {_commonest(true)})"
     if used and foreign == used:
@@ -52,8 +65,37 @@ def _check_words(kind: str, true: Counter[str], used: Counter[str]) -> None:
             raise InputError(f"its {kind} are ids, not words {samples}")
         if len(used) >= 3 and min(true.total(), used.total()) >= 2 * ENOUGH_EVIDENCE:
             raise InputError(f"none of its {kind} is in the truth {samples}")
-    if foreign.total() > used.total() / 2:
-        log.warning(f"most of the predicted {kind} are not in the truth, and cannot hit {samples}")
+    if foreign.total() > FREQUENT * used.total():
+        words = ", ".join(
+            f"{word!r} ({count:,}; nearest {_nearest(word, true)!r})"
+            for word, count in foreign.most_common(5)
+        )
+        yield (
+            f"{foreign.total():,} of its {used.total():,} {kind} are words that the truth "
+            f"never uses, and cannot hit: {words}."
+        )
+
+
+def _nearest(word: str, true: Counter[str]) -> str:
+    from relsage.lexicon import singular
+    from relsage.relations.predicates import nearest_predicates
+
+    if singular(word) in true:
+        return singular(word)
+    return "".join(nearest_predicates(word, [known for known, _ in true.most_common()], 1))
+
+
+def _check_direction(matches: list[Match]) -> Iterator[str]:
+    forward = backward = 0
+    for truth, scene in matches:
+        true, said = triples_of([truth]), triples_of([scene])
+        forward += len(said & true)
+        backward += len({triple[::-1] for triple in said} & true)
+    if backward >= max(2 * forward, ENOUGH_EVIDENCE):
+        yield (
+            f"its subjects and objects seem to be swapped: reversed, {backward:,} of the "
+            f"relations checked have the words of a true one, and as written {forward:,}."
+        )
 
 
 def _has_digit(word: str) -> bool:

@@ -1,6 +1,5 @@
 """Finds the predicted scene for each true one, by the image's name."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import PureWindowsPath
@@ -11,8 +10,6 @@ from relsage.images import SUFFIXES
 from relsage.scene import Relation, Scene, SceneObject, word_key
 
 MIN_SHARED_IMAGES = 0.1
-
-log = logging.getLogger("relsage")
 
 
 def pair_images(truth: Sequence[Scene], scenes: Sequence[Scene]) -> list[Scene | None]:
@@ -37,8 +34,6 @@ def pair_images(truth: Sequence[Scene], scenes: Sequence[Scene]) -> list[Scene |
             f"its image names are not the truth's: {len(found)} of {len(by_name)} are there "
             f"(it has {theirs!r}; the truth has {next(n for n in names if n not in found)!r})"
         )
-    if strays := len(by_name) - len(found):
-        log.warning(f"{strays:,} of {len(by_name):,} images are not in the truth, and are ignored")
     return [_merged(by_name[found[name]]) if name in found else None for name in names]
 
 

@@ -11,6 +11,7 @@ from relsage.errors import InputError
 from relsage.evaluation import metrics
 from relsage.evaluation.metrics import Bin, Flags, Floats
 from relsage.evaluation.protocol import (
+    Pair,
     Protocol,
     Row,
     Triple,
@@ -21,6 +22,7 @@ from relsage.evaluation.protocol import (
     once_a_row,
     ranked_predictions,
     rows_of,
+    things_of,
 )
 from relsage.scene import Scene
 
@@ -48,6 +50,8 @@ class Evaluation(msgspec.Struct, frozen=True, kw_only=True):
 
     The two calibration errors are from 0 to 1, and None unless PREDT's scores are probabilities.
     `varied_pairs` counts the repeated pairs that were allowed unlike answers for their rows.
+    Of the `unasked_pairs`, `reversed_pairs` are true ones answered only the other way round,
+    and `stray_pairs` have an object that PREDT did not give.
     """
 
     protocol: Protocol
@@ -57,6 +61,8 @@ class Evaluation(msgspec.Struct, frozen=True, kw_only=True):
     zero_shot_rows: int | None
     varied_pairs: int
     unasked_pairs: int
+    reversed_pairs: int
+    stray_pairs: int
     figures: dict[str, float]
     intervals: dict[str, tuple[float, float]]
     ece: float | None
@@ -77,9 +83,19 @@ class Evaluation(msgspec.Struct, frozen=True, kw_only=True):
                 f"The predictions answer row by row, and {self.varied_pairs:,} repeated pairs got "
                 "unlike answers. They count as given; one_answer_recall allows each pair one."
             )
-        if self.unasked_pairs:
+        if self.reversed_pairs:
             notes.append(
-                f"{self.unasked_pairs:,} predicted pairs are not among those that PREDT asks "
+                f"{self.reversed_pairs:,} predicted pairs are true ones reversed, with the "
+                "subject as the object, and cannot hit."
+            )
+        if self.stray_pairs:
+            notes.append(
+                f"{self.stray_pairs:,} predicted pairs have an object whose label or box is not "
+                "the truth's, and cannot hit."
+            )
+        if others := self.unasked_pairs - self.reversed_pairs - self.stray_pairs:
+            notes.append(
+                f"{others:,} predicted pairs are not among those that PREDT asks "
                 "about, and take up places; `relate --annotated-pairs` answers only those."
             )
         if self.intervals and self.images < FEW_IMAGES:
@@ -106,7 +122,7 @@ class _Tally:
 
     def __init__(self, protocol: Protocol) -> None:
         self.protocol = protocol
-        self.images = self.unasked_pairs = 0
+        self.images = self.unasked_pairs = self.reversed_pairs = self.stray_pairs = 0
         self.triples: list[Triple] = []
         self.row_images: list[int] = []
         # The rank that claims each row, when asking once a pair, and once a row in two readings.
@@ -134,6 +150,8 @@ class _Tally:
         self.triples += [row.triple for row in rows]
         self.row_images += [self.images] * len(rows)
         self._add_first_answers(answers, rows)
+        if self.protocol.task == "predt":
+            self._add_unasked(truth, {each.pair for each in answers}, {row.pair for row in rows})
         self.images += 1
 
     @property
@@ -158,6 +176,13 @@ class _Tally:
         for pair, given in by_pair(ranked).items():
             self.variety[listed[pair] or 1, len({row.triple for row in given})] += 1
 
+    def _add_unasked(self, truth: Scene, answered: set[Pair], asked: set[Pair]) -> None:
+        if unasked := answered - asked:
+            given, unanswered = set(things_of(truth)), asked - answered
+            self.unasked_pairs += len(unasked)
+            self.reversed_pairs += sum(pair[::-1] in unanswered for pair in unasked)
+            self.stray_pairs += sum(not given.issuperset(pair) for pair in unasked)
+
     def _add_first_answers(self, answers: list[Row], rows: list[Row]) -> None:
         first = first_answers(answers, rows, self.protocol.task)
         right = dict.fromkeys((row.pair for row in rows), False)
@@ -166,8 +191,6 @@ class _Tally:
                 self.row_firsts.append((answer.score, answer.triple == row.triple))
                 right[row.pair] |= answer.triple == row.triple
         self.pair_firsts += [(answer.score, right[pair]) for pair, answer in first.items()]
-        if self.protocol.task == "predt":
-            self.unasked_pairs += len({answer.pair for answer in answers} - right.keys())
         self.pair_right += right.values()
         self.pair_images += [self.images] * len(right)
 
@@ -207,6 +230,8 @@ def score(
         zero_shot_rows=None if seen is None else int(unseen.sum()),
         varied_pairs=tally.varied_pairs,
         unasked_pairs=tally.unasked_pairs,
+        reversed_pairs=tally.reversed_pairs,
+        stray_pairs=tally.stray_pairs,
         figures=figures,
         intervals={name: _interval(values) for name, values in samples.items() if resamples},
         ece=metrics.calibration_error(row_bins),

@@ -1,10 +1,12 @@
 import json
+from pathlib import Path
 
 import pytest
 from PIL import Image
 
 import relsage
 from relsage.detection import Detector, Prepared
+from relsage.scene import Relation
 from tests.evaluation.scenes import scene, stacked, with_boxes, with_predicates
 
 # The first row of each scene is there twice, as rows of VRD often are.
@@ -137,3 +139,38 @@ def test_words_stay_text_in_the_table_and_the_page(cli, tmp_path):
     assert "&lt;script&gt;[red]" in page
     assert "<script>" not in page
     assert "data:image/png" in page
+
+
+def test_notes_name_frequent_unknown_words(figures):
+    mine = with_predicates(TRUTH, lambda word: word.replace("next to", "is next to"))
+    assert "nearest 'next to'" in figures("--predictions", written(mine))["notes"][0]
+    text = Path(written(TRUTH)).read_text()
+    Path("mine.jsonl").write_text(text.replace("person", "people"))
+    notes = " ".join(figures("--predictions", "mine.jsonl")["notes"])
+    assert "nearest 'person'" in notes
+    assert "--annotated-pairs" not in notes
+
+
+@pytest.mark.parametrize("task", ["predt", "reldt"])
+def test_notes_name_reversed_pairs(figures, task):
+    mine = [
+        each.replace(relations=[Relation(r.object, r.predicate, r.subject) for r in each.relations])
+        for each in TRUTH
+    ]
+    record = figures("--predictions", written(mine), "--task", task)
+    assert "swapped" in record["notes"][0]
+    assert record["reversed_pairs"] == 40 * (task == "predt")
+    assert "--annotated-pairs" not in " ".join(record["notes"])
+
+
+def test_notes_name_the_file_with_other_images(figures):
+    Path("run").mkdir()
+    relsage.write_scenes([*TRUTH[1:], *stacked(2, 7)], "run/p.jsonl")
+    strays, missing, _ = figures("--predictions", "run/p.jsonl")["notes"]
+    assert strays.startswith("run/p.jsonl: 2 of its 21 images")
+    assert missing.startswith("run/p.jsonl lacks 1")
+
+
+def test_scoring_a_model_on_its_training_images_is_noted(cli, model):
+    assert "flatters" in cli("evaluate", "train.jsonl", *model).err
+    assert "flatters" not in cli("evaluate", "truth.jsonl", *model).err
