@@ -36,7 +36,7 @@ class Origin(NamedTuple):
 @contextmanager
 def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
     """A binary file that takes `path`'s place only once the block has ended without error."""
-    target = Path(path).resolve()
+    target = _resolved(path)
     draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.part")
     try:
         if target.exists() and not target.is_file():
@@ -58,11 +58,14 @@ def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
 
 def check_replaceable(path: str | Path, origin: Origin | None, *, force: bool) -> None:
     """Refuse to replace a file, unless it is the model's own and nobody has changed it since."""
-    target = Path(path).resolve()
+    target = _resolved(path)
     if force or not target.is_file() or target.stat().st_size == 0:
         return
     if origin is None or origin.path != target:
-        raise OutputError(f"{path}: already exists; replace it with --force (force=True)")
+        raise OutputError(
+            f"{path}: already exists; to add to it, start from it with --model (load it); "
+            "to discard it, use --force (force=True)"
+        )
     if _digest(target.read_bytes()) != origin.digest:
         raise OutputError(f"{path}: changed by another run since it was loaded; run this again")
 
@@ -72,7 +75,7 @@ def save_archive(
 ) -> Origin:
     """Write a model whole or not at all. `content` is anything that msgspec encodes as JSON."""
     packed = _pack({"kind": kind, "version": FORMAT_VERSION, "content": content}, arrays)
-    target = Path(path).resolve()
+    target = _resolved(path)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with _locked(target):
@@ -93,7 +96,7 @@ def load_archive(
     index that compiled code will follow.
     """
     try:
-        packed = Path(path).read_bytes()
+        packed = _resolved(path).read_bytes()
     except OSError as error:
         raise ModelError(f"{path}: cannot read the model: {error.strerror}") from error
     if not packed:
@@ -109,7 +112,7 @@ def load_archive(
                 for name in archive.namelist()
                 if name.endswith(".npy")
             }
-        return build(manifest["content"], arrays), Origin(Path(path).resolve(), _digest(packed))
+        return build(manifest["content"], arrays), Origin(_resolved(path), _digest(packed))
     except _DAMAGE as error:
         raise ModelError(f"{path}: damaged, or not a relsage model: {error}") from error
 
@@ -117,7 +120,7 @@ def load_archive(
 def archive_kind(path: str | Path) -> str | None:
     """Which kind of model a file holds, or None if it cannot be read as one."""
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(_resolved(path)) as archive:
             return str(msgspec.json.decode(archive.read(MANIFEST))["kind"])
     except _DAMAGE:
         return None
@@ -172,6 +175,10 @@ def _pack(manifest: Any, arrays: Arrays) -> bytes:
             # A ZipInfo carries a fixed date, so equal models are equal files.
             archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, compresslevel=4)
     return packed.getvalue()
+
+
+def _resolved(path: str | Path) -> Path:
+    return Path(os.path.expanduser(path)).resolve()  # noqa: PTH111 (Path's raises at `~name`)
 
 
 def _digest(data: bytes) -> str:

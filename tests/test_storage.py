@@ -64,6 +64,12 @@ def test_a_kill_or_a_short_write_leaves_the_old_model_whole(tmp_path, sabotage, 
     assert load(tmp_path / "model") == (2, [0, 1])
 
 
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    save("~/model", 1)
+    assert load("~/model") == load(tmp_path / "model")
+
+
 def test_a_link_and_a_files_mode_survive(tmp_path):
     real, link = tmp_path / "real", tmp_path / "link"
     real.write_bytes(b"old")

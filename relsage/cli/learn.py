@@ -72,6 +72,10 @@ def teach(
         say(str(reading))
     pupil.teach(scenes)
     _save(pupil, out, force)
+    related, unrelated = (
+        sum(len(getattr(s, kind)) for s in scenes) for kind in ("relations", "unrelated")
+    )
+    say(f"taught: relations {related:,}, unrelated pairs {unrelated:,}")
 
 
 def edit(

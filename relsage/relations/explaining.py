@@ -65,8 +65,10 @@ def explain(
 def _check(scene: Scene, pair: tuple[int, int], request: Request) -> None:
     name, count = scene.image or "the scene", len(scene.objects)
     for end in pair:
-        if not 0 <= end < count:
-            raise InputError(f"{name} has no object {end}: its {count} objects count from 0")
+        if not (isinstance(end, int | np.integer) and 0 <= end < count):
+            raise InputError(
+                f"{name} has no object {end!r}: give a position among its {count}, from 0"
+            )
     if pair[0] == pair[1] and not request.annotated_pairs:
         raise InputError(f"{name}: the subject and the object are both object {pair[0]}")
     if request.top is not None and request.top < 1:

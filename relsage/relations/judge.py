@@ -67,7 +67,7 @@ class Judge:
         self.confidence = float(np.exp(weights.confidence[0]))
         self._corrections = memory.corrections()
         self.item_pools = groups.pool
-        support = memory.pools.items.sizes * np.where(groups.taught, settings.taught_weight, 1)
+        support = memory.pools.items.sizes * np.where(groups.taught, memory.taught_weight, 1)
         examples = np.bincount(
             groups.pool, support * (groups.pool != UNRELATED), len(symbols.pools)
         )

@@ -108,6 +108,13 @@ class Memory:
     def groups(self) -> Group:
         return Group.of(self.pools.items.groups)
 
+    @property
+    def taught_weight(self) -> float:
+        """Less in a small model, where there is little to be drowned by and much to upset."""
+        groups = self.groups
+        learned = self.pools.items.sizes[(groups.pool != UNRELATED) & (groups.taught == 0)].sum()
+        return float(np.clip(np.sqrt(learned) / 4, 1, self.settings.taught_weight))
+
     def positions(self, ids: Indices) -> Indices:
         return np.searchsorted(self.pools.items.ids, ids)
 

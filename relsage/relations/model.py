@@ -10,6 +10,7 @@ import numpy as np
 
 from relsage import lexicon, storage
 from relsage.analogy.aligned import Indices
+from relsage.errors import InputError
 from relsage.qualitative.pair_facts import FACT_SETS
 from relsage.relations import archive, editing
 from relsage.relations.explaining import explain
@@ -21,7 +22,7 @@ from relsage.relations.juries import Vote
 from relsage.relations.kin import Kin, Reading
 from relsage.relations.likeness import Likeness, build_profiles
 from relsage.relations.memory import Group, Memory
-from relsage.relations.pairs import Pairs, batches, examples, gather
+from relsage.relations.pairs import Pairs, batches, examples, gather, refuse_guesses
 from relsage.relations.predicates import variants_of
 from relsage.relations.ranking import BATCH_PAIRS, Request, relate
 from relsage.relations.settings import RelationSettings
@@ -41,6 +42,8 @@ class RelationModel:
 
     def __init__(self, settings: RelationSettings | None = None) -> None:
         settings = settings or RelationSettings()
+        if not isinstance(settings, RelationSettings):
+            raise InputError(f"{settings!r} is not RelationSettings; open a file with .load(path)")
         facts = [fact.name for name in settings.facts for fact in FACT_SETS[name]]
         memory = Memory(
             settings, Symbols(StoredSymbols(facts), exact_labels=settings.labels == "exact")
@@ -122,13 +125,14 @@ class RelationModel:
         known = set(self.predicates)
         with self._revising() as memory:
             for pairs, pools in _examples(memory, scenes, complete=False):
+                refuse_guesses(pairs.scenes)
                 memory.teach(pairs, pools)
             self._state = editing.without_empty_pools(self._state)
         for new in (word for word in self.predicates if word not in known):
             for old in variants_of(new, self.predicates):
                 logger.warning(
                     f"{new!r} is a new predicate beside {old!r}; if they mean the same, "
-                    f"join them with: relsage edit --rename {shlex.quote(f'{new}={old}')}"
+                    f"join them: relsage edit MODEL --rename {shlex.quote(f'{new}={old}')} --out MODEL"
                 )
 
     def predict(
@@ -148,6 +152,8 @@ class RelationModel:
         that they are related. `balance` prefers a telling predicate to a frequent one.
         `predicate` scores that one for each pair, in place of the best.
         """
+        if not isinstance(scene, Scene):
+            raise InputError(f"predict takes a Scene, not {type(scene).__name__}; see predict_many")
         request = Request(k, top, min_score, annotated_pairs, balance, predicate)
         return next(self._relate([scene], request))
 

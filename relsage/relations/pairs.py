@@ -106,6 +106,17 @@ def examples(scene: Scene, pool_of: Callable[[str], int], *, complete: bool) -> 
     return found
 
 
+def refuse_guesses(scenes: Iterable[Scene]) -> None:
+    """A model's whole output, taught back to it, would turn every guess into a correction."""
+    for scene in scenes:
+        guesses = sum(relation.score is not None for relation in scene.relations)
+        if guesses > len(scene.objects):
+            raise InputError(
+                f"{scene.image or 'a scene'}: its {guesses} relations with scores are a model's "
+                "guesses; keep only those that you mean to teach, and remove their scores"
+            )
+
+
 def batches(scenes: Iterable[Scene], pair_count: int) -> Iterator[list[Scene]]:
     """Runs of scenes that hold about `pair_count` pairs."""
     batch: list[Scene] = []

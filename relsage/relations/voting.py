@@ -66,7 +66,7 @@ def line_up(memory: Memory, cells: Cells, *, raw: bool = False) -> Voters:
     """`raw` leaves out what was taught or edited."""
     groups, order = memory.groups, cells.order
     sizes = memory.pools.items.sizes * (1 - groups.taught * raw)
-    boosts = groups.taught[order] * np.log(memory.settings.taught_weight)
+    boosts = groups.taught[order] * np.log(memory.taught_weight)
     return Voters(
         padded(memory.pools.counts(order) if raw else memory.edited_counts(order)),
         sizes[order].astype(np.float32),

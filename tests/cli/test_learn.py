@@ -24,7 +24,7 @@ def examples(path, predicate="ride"):
 def test_a_model_is_replaced_only_when_the_user_says_so(cli, folder):
     refused = cli("train", "world.jsonl", "world.jsonl", "--out", "m.relsage")
     assert (refused.status, examples("m.relsage")) == (1, 6)
-    assert "--force" in refused.err
+    assert refused.err.index("--model") < refused.err.index("--force")
     assert cli("train", "world.jsonl", "--model", "m.relsage", "--out", "m.relsage").status == 0
     assert examples("m.relsage") == 12
     assert cli("train", "world.jsonl", "--out", "m.relsage", "--force").status == 0

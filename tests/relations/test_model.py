@@ -75,6 +75,15 @@ def test_fewer_than_two_objects_have_no_relations(model, count):
     assert model.predict(Scene(objects=world(1)[0].objects[:count])).relations == []
 
 
+def test_a_newcomers_mistakes_get_advice(model):
+    with pytest.raises(InputError, match=r"\.load"):
+        RelationModel("mine.relsage")
+    with pytest.raises(InputError, match="predict_many"):
+        model.predict(world(2))
+    with pytest.raises(InputError, match="give a position"):
+        model.explain(world(1)[0], "person", "horse")
+
+
 def test_an_empty_model_says_so():
     with pytest.raises(ModelError, match="no relations"):
         RelationModel().predict(world(1)[0])
