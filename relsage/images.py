@@ -25,6 +25,7 @@ SUFFIXES = {
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".gif", ".bmp", ".tif", ".tiff", ".webp"),
     *(".avif", ".jp2", ".ppm", ".pgm", ".pbm", ".heic", ".heif"),
 }
+_HEIC_SIGNS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftyphevx", b"ftypheim", b"ftypheis")
 
 # Pillow warns at 89 megapixels and refuses twice that, which is less than some phones take.
 if Image.MAX_IMAGE_PIXELS:
@@ -130,6 +131,8 @@ def _opened(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
     with _blamed_on(path), Path(path).open("rb") as file:
         if not file.peek(1):
             raise InputError("the file is empty")
+        if file.peek(12)[4:12] in _HEIC_SIGNS:
+            raise InputError("HEIC photos cannot be read; convert it to JPEG or PNG")
         with Image.open(file, formats=FORMATS) as image:
             _check_size(image)
             yield image

@@ -2,6 +2,8 @@
 
 import io
 import math
+import os
+import reprlib
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
@@ -171,8 +173,33 @@ class Scene(
     unrelated: list[tuple[int, int]] = msgspec.field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self._check_objects()
-        self._check_relations()
+        if not isinstance(self.image, str):
+            if not isinstance(self.image, os.PathLike):
+                raise InputError(f"a scene's image is a name or a path, not {_brief(self.image)}")
+            force_setattr(self, "image", os.fsdecode(self.image))
+        try:
+            self._check_objects()
+            self._check_relations()
+        except InputError:
+            raise
+        except (AttributeError, TypeError, ValueError) as error:
+            # Types are looked at only now, so that a valid scene pays nothing for it.
+            raise InputError(self._wrong_type() or f"not a valid scene: {error}") from error
+
+    def _wrong_type(self) -> str | None:
+        for name, kind in ("objects", SceneObject), ("relations", Relation):
+            parts = getattr(self, name)
+            if not isinstance(parts, list | tuple):
+                return f"{name} is a list of {kind.__name__}s, not {_brief(parts)}"
+            for part in parts:
+                if not isinstance(part, kind):
+                    fields = ", ".join(kind.__struct_fields__[:3])
+                    return f"each of {name} is a {kind.__name__}({fields}), not {_brief(part)}"
+        for relation in self.relations:
+            for end in relation.subject, relation.object:
+                if not hasattr(end, "__index__"):
+                    return f"a relation's ends are positions in objects, from 0, not {_brief(end)}"
+        return None
 
     def _check_objects(self) -> None:
         if len(self.objects) > MAX_OBJECTS:
@@ -293,6 +320,10 @@ class Scene(
         picture = io.BytesIO()
         draw_scene(self).save(picture, "PNG")
         return picture.getvalue()
+
+
+def _brief(value: object) -> str:
+    return " ".join(reprlib.repr(value).split())
 
 
 def _bad_box(box: tuple[float, ...]) -> InputError:

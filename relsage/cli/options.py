@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from relsage.cli.console import say
+
 if TYPE_CHECKING:
     from relsage.relations import RelationModel
 
@@ -49,11 +51,15 @@ AnnotatedPairsOption = Annotated[
 def load_model(path: Path | None, senses: Sequence[str] | None = None) -> "RelationModel":
     """The model that `--model` names, or else the bundled one, with `--sense` applied."""
     from relsage.relations import RelationModel
+    from relsage.scene import word_key
 
     choices = parse_senses(senses)
     model = RelationModel.pretrained() if path is None else RelationModel.load(path)
     if choices:
         model.choose_senses(choices)
+    for label in choices:
+        if model.label_counts.get(word_key(label)):
+            say(f"{label!r} is a learned label, so --sense changes only what others borrow.")
     return model
 
 

@@ -36,7 +36,7 @@ def relate(
 
     if masks and images is None:
         raise typer.BadParameter("needs the photos: give --images", param_hint="--masks")
-    shown = results.Results(out, draw, report, as_json, force, model)
+    shown = results.Results(out, draw, report, as_json, force, model, sense)
     shown.protect([config, data])
     relater = Relater(
         options.load_model(model, sense),

@@ -1,7 +1,7 @@
 """What `tag` and `relate` share: their options, and showing a job's results."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from relsage.cli.console import print_json, print_table, print_text, printable, progress, say
+from relsage.cli.options import parse_senses
 from relsage.errors import InputError
 
 if TYPE_CHECKING:
@@ -67,6 +68,7 @@ class Results:
     as_json: bool
     force: bool
     model: Path | None
+    senses: Sequence[str] | None
 
     def protect(self, inputs: Iterable[str | Path | None]) -> None:
         """Refuse, before any work, to write over an input or a file that is not ours."""
@@ -120,6 +122,8 @@ class Results:
             )
         for _ in scenes:
             pass
+        if tally.done:
+            self._tell_unmatched(relater, tally.labels)
         self._conclude(tally)
 
     def _printed(
@@ -145,6 +149,21 @@ class Results:
             query = ", ".join(relater.query)
             say(f"{found:,} of {tally.done:,} images may show ({query}){rest}.")
 
+    def _tell_unmatched(self, relater: "Relater", labels: set[str]) -> None:
+        """Name the labels in `--find` and `--sense` that no object had."""
+        from relsage.formats.labels import nearest_labels
+        from relsage.scene import word_key
+
+        present = set(map(word_key, labels))
+        if relater.query is not None:
+            relater.query.tell_absent(present)
+        for label in map(word_key, parse_senses(self.senses)):
+            if label not in present and not relater.model.label_counts.get(label):
+                say(
+                    f"--sense changed nothing for {label!r}: no object has that label; "
+                    f"the nearest labels are: {nearest_labels(label, present)}."
+                )
+
     def _conclude(self, tally: "_Tally") -> None:
         written = [str(target) for target in (self.out, self.draw, self.report) if target]
         if written and tally.done:
@@ -159,6 +178,7 @@ class Results:
 class _Tally:
     done: int = 0
     failed: int = 0
+    labels: set[str] = field(default_factory=set)
 
     def scenes(self, outcomes: "Iterable[Scene | InputError]") -> "Iterator[Scene]":
         for outcome in outcomes:
@@ -167,6 +187,7 @@ class _Tally:
                 say(f"error: {outcome}")
             else:
                 self.done += 1
+                self.labels.update(thing.label for thing in outcome.objects)
                 yield outcome
 
 

@@ -57,7 +57,7 @@ def tag(
     if labels and not words:
         raise typer.BadParameter("names no label", param_hint="--labels")
     listed = gather_photos(photos)
-    shown = results.Results(out, draw, report, as_json, force, model)
+    shown = results.Results(out, draw, report, as_json, force, model, sense)
     shown.protect([config, *filter(os.path.isfile, [detection.detector, *photos])])
     tagger = Tagger(
         options.load_model(model, sense),

@@ -32,7 +32,7 @@ def load_detector(
     """The detector that the settings name. With `masks`, each object that it finds has one.
 
     An open-vocabulary detector is asked for `labels`. Any other answers in its own words, and
-    with `only` in those of them that are among `labels`.
+    with `only` in those of them that are `labels`, their synonyms or their kinds.
     """
     detector = _load_network(settings, labels, masks=masks and settings.masker is None)
     if only:

@@ -1,5 +1,6 @@
 """What every neural detector shares: batching, and the step from raw boxes to objects."""
 
+import logging
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -16,6 +17,7 @@ from relsage.detection.hardware import Hardware
 from relsage.detection.regions import Floats, mask_within, pairwise_iou
 from relsage.detection.settings import DetectionSettings
 from relsage.errors import InputError
+from relsage.formats.labels import covers, nearest_labels
 from relsage.scene import SceneObject, word_key
 
 BACKGROUND = "__background__"
@@ -54,13 +56,19 @@ class NetworkDetector(Detector):
         """Run the network on prepared inputs, stacked and on the device."""
 
     def keep_only(self, labels: Collection[str]) -> None:
-        known = {word_key(label): label for label in self.labels}
-        if unknown := [label for label in labels if word_key(label) not in known]:
-            raise InputError(
-                f"{self.settings.detector} cannot find {unknown[0]!r}; "
-                f"its labels are {', '.join(self.labels)}"
-            )
-        self.labels = tuple(dict.fromkeys(known[word_key(label)] for label in labels))
+        """Answer only with these labels, their synonyms and their kinds."""
+        kept = []
+        for wanted in labels:
+            own = [label for label in self.labels if covers(word_key(wanted), word_key(label))]
+            if not own:
+                raise InputError(
+                    f"{self.settings.detector} cannot find {wanted!r}; "
+                    f"its nearest labels are: {nearest_labels(wanted, self.labels)}"
+                )
+            if word_key(wanted) not in map(word_key, own):
+                logging.getLogger("relsage").info(f"{wanted!r} is found as {', '.join(own)}.")
+            kept += own
+        self.labels = tuple(dict.fromkeys(kept))
         self.candidates_needed += 100  # some will be of other labels
 
     @torch.inference_mode()

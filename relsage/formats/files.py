@@ -130,7 +130,7 @@ def look_up(table: dict[Any, Value] | Sequence[Value], key: Any, what: str) -> V
     raise InputError(f"there is no {what} with id {key!r} among the {len(table)} listed")
 
 
-def remark(path: Path, what: str, places: Sequence[str]) -> None:
+def remark(path: str | Path, what: str, places: Sequence[str]) -> None:
     """Tell the user once about something that befell several records."""
     if places:
         others = f" and {len(places) - 1:,} more" if len(places) > 1 else ""

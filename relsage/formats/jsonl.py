@@ -50,9 +50,14 @@ def decode_scene(text: Json) -> Scene:
 
 def _decode_loosely(text: Json) -> Scene:
     """Allow extra keys, nulls, keys in capitals and uncompressed masks, or name the fault."""
-    record = _known_fields(decode(text, dict[str, Any]), Scene)
+    whole = decode(text, dict[str, Any])
+    record = _known_fields(whole, Scene)
     if not record:
         raise InputError("not a scene: it has neither 'image' nor 'objects'")
+    keys = [key.strip().lower() for key in whole]
+    unknown = [key for key in keys if key not in Scene.__struct_fields__]
+    if unknown and "objects" not in keys:  # its objects may be under one of those keys
+        raise InputError(f"not a scene: it has no 'objects', and unknown keys {unknown[:5]}")
     for key, kind in ("objects", SceneObject), ("relations", Relation):
         if isinstance(record.get(key), list):
             record[key] = [_known_fields(part, kind) for part in record[key]]

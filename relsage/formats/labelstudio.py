@@ -56,7 +56,8 @@ class Task(msgspec.Struct):
 
 
 def read(path: Path, tasks: list[msgspec.Raw], photos: "PhotoFolder | None") -> Iterator[Scene]:
-    several, incomplete = [], []
+    several = []
+    losses: dict[str, list[str]] = {}
     for number, record in enumerate(tasks, 1):
         with located(f"task {number}"):
             task = decode_record(record, Task)
@@ -66,14 +67,15 @@ def read(path: Path, tasks: list[msgspec.Raw], photos: "PhotoFolder | None") -> 
         done = [annotation for annotation in done if annotation.ground_truth] or done
         with located(place):
             results = [decode_record(result, Result) for result in done[-1].result] if done else []
-            scene, complete = _scene(image, results)
+            scene, lost = _scene(image, results)
         if len(done) > 1:
             several.append(place)
-        if not complete:
-            incomplete.append(place)
+        for loss in lost:
+            losses.setdefault(loss, []).append(place)
         yield scene
     remark(path, "only the last of several annotations is read for", several)
-    remark(path, "all but labeled rectangles, polygons and relations are left out of", incomplete)
+    for loss, places in losses.items():
+        remark(path, loss, places)
 
 
 def _image_name(task: Task, photos: "PhotoFolder | None") -> str:
@@ -91,8 +93,8 @@ def _image_name(task: Task, photos: "PhotoFolder | None") -> str:
     return unquote(url[1]) if url else address
 
 
-def _scene(image: str, results: list[Result]) -> tuple[Scene, bool]:
-    """The scene, and whether it holds every region and relation."""
+def _scene(image: str, results: list[Result]) -> tuple[Scene, list[str]]:
+    """The scene, and what to say of the regions and relations that it leaves out."""
     links = [result for result in results if (result.from_id, result.to_id) != (None, None)]
     objects: list[SceneObject] = []
     places: dict[str | int | None, int | None] = {}  # None for a region that is left out
@@ -106,10 +108,14 @@ def _scene(image: str, results: list[Result]) -> tuple[Scene, bool]:
         if result.original_width is not None:
             places.setdefault(result.id, None)
             width, height = result.original_width, result.original_height
-    found = [_relations(link, places) for link in links]
-    relations = [relation for some in found for relation in some]
+    relations = [relation for link in links for relation in _relations(link, places)]
     scene = Scene(image=image, width=width, height=height, objects=objects, relations=relations)
-    return scene, all(found) and None not in places.values()
+    lost = []
+    if None in places.values():
+        lost.append("regions other than labeled rectangles and polygons are left out of")
+    if not all(link.labels for link in links):
+        lost.append("a relation (an arrow) has no label, and is left out of")
+    return scene, lost
 
 
 def _relations(link: Result, places: dict[str | int | None, int | None]) -> list[Relation]:

@@ -30,6 +30,8 @@ Lines = Iterator[tuple[int, str]]
 
 _COMPANIONS = {*vrd.WORD_LISTS, coco.REL_FILE, genome.SIZES_FILE, *yolo.NAME_FILES}
 _UNKNOWN = "not scenes, VRD, COCO, Visual Genome, PSG, Open Images, Label Studio or YOLO"
+_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv")
+_USE_TAG = "`relsage tag` finds the objects in photos"
 _MAX_TITLE_LINES = 20
 
 
@@ -80,19 +82,21 @@ def _annotations_in(folder: Path) -> Path:
     files = [
         file
         for file in sorted(folder.iterdir())
-        if file.suffix.lower() in (".json", ".jsonl", ".ndjson", ".csv")
+        if file.suffix.lower() in _SUFFIXES
         and not (file.name.startswith(".") or _is_companion(file))
     ]
     if len(files) > 1:
         raise InputError(f"name one of its files: {', '.join(file.name for file in files[:8])}")
     if not (files or yolo.names_file(folder) or yolo.label_files(folder)):
-        raise InputError("the folder holds no annotations")
+        raise InputError(f"the folder holds no annotations; {_USE_TAG}")
     return files[0] if files else folder
 
 
 def _read(path: Path, images: str | Path | None, split: str | None) -> Iterator[Scene]:
     if path.is_dir() or _is_yolo(path):
         return yolo.read(path, images)
+    if _is_photo(path):
+        raise InputError(f"a photo, not annotations; {_USE_TAG}")
     if images is None:
         return _read_file(path, None, split)
     # These load Pillow, which is slow to import.
@@ -101,6 +105,14 @@ def _read(path: Path, images: str | Path | None, split: str | None) -> Iterator[
 
     photos = PhotoFolder(images)
     return with_sizes(_read_file(path, photos, split), photos)
+
+
+def _is_photo(path: Path) -> bool:
+    if path.suffix.lower() in ("", *_SUFFIXES):
+        return False
+    from relsage.images import SUFFIXES  # loads Pillow
+
+    return path.suffix.lower() in SUFFIXES
 
 
 def _is_yolo(path: Path) -> bool:
@@ -182,6 +194,8 @@ def _read_array(
     )
     if "data" in keys:
         return labelstudio.read(path, records, photos)
+    if "annotator" in keys and not keys & {"objects", "image_id"}:
+        raise InputError("Label Studio's JSON-MIN cannot be read; export the full JSON")
     if keys & {"category_id", "bbox"}:
         return coco_results.read(path, records)
     if "image_id" in keys and "image" not in keys and "url" not in keys:

@@ -6,9 +6,9 @@ from typing import Any
 
 from relsage.errors import InputError
 from relsage.formats import stream_scenes
+from relsage.formats.labels import covers, nearest_labels
 from relsage.relations import RelationModel
 from relsage.scene import Scene, word_key
-from relsage.tagging.query import alike
 
 
 def choose_scene(model: RelationModel, data: Path, image: str | None, images: Path | None) -> Scene:
@@ -54,8 +54,10 @@ def _fitting(scene: Scene, end: str | None) -> list[int]:
     if end is not None and end.isdecimal():
         return [int(end)]
     labels = [word_key(thing.label) for thing in scene.objects]
-    found = [n for n, label in enumerate(labels) if end is None or alike(word_key(end), label)]
+    found = [n for n, label in enumerate(labels) if end is None or covers(word_key(end), label)]
     if end is not None and not found:
-        listed = ", ".join(dict.fromkeys(labels)) or "none"
-        raise InputError(f"{scene.image or 'the scene'} has no {end!r}; its labels are: {listed}")
+        raise InputError(
+            f"{scene.image or 'the scene'} has no {end!r}; "
+            f"the nearest labels are: {nearest_labels(end, labels)}"
+        )
     return found

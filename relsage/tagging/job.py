@@ -31,6 +31,8 @@ class Job(Generic[Item]):
     """Gives an outcome for each item, in order, batch by batch."""
     settings: Mapping[str, Any]
     """All else that decides the results."""
+    is_deleted: Callable[[str], bool] = lambda _: False
+    """From a finished scene's image: whether its input is gone, so that the record may stay."""
 
     def run(
         self, out: str | None = None, *, force: bool = False, ranked: bool = False
@@ -49,7 +51,7 @@ class Job(Generic[Item]):
             _check_free(out, force)
         settings = {**self.settings, "relsage's version": _version()}
         journal = Journal(path if direct else hidden(path, "jsonl"), settings, out)
-        with journal.opened((key for key, _ in self._keyed()), force=force):
+        with journal.opened((key for key, _ in self._keyed()), self.is_deleted, force=force):
             if journal.done:
                 logging.getLogger("relsage").info(f"{out}: {len(journal.done):,} already done.")
             yield from journal.scenes()

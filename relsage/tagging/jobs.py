@@ -23,12 +23,14 @@ def tag_job(
 ) -> "Job[Photo]":
     """Tag here, or on the Ray cluster at the address `ray`. Either resumes the other's job."""
     from relsage.tagging.cluster import tag_on_ray
+    from relsage.tagging.photos import is_deleted
 
     return Job(
         items=lambda: photos,
         identify=lambda _, photo: ascii(tuple(photo)).encode(),
         work=tagger.tag_batches if ray is None else partial(tag_on_ray, tagger, address=ray),
         settings={**settings, **tagger.settings},
+        is_deleted=is_deleted,
     )
 
 

@@ -8,7 +8,7 @@ is, so whatever the ledger does not vouch for is someone else's, and is left alo
 import os
 import struct
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -17,6 +17,7 @@ from typing import Any
 import msgspec
 
 from relsage.errors import OutputError
+from relsage.formats.files import remark
 from relsage.formats.jsonl import decode_scene, encode_scene
 from relsage.scene import Scene
 
@@ -31,15 +32,20 @@ class Journal:
         self.ledger = hidden(self.path, "job")
         self.name = name
         self.header = msgspec.json.encode(job, order="sorted") + b"\n"
-        self.done: set[int] = set()
-        """The keys of the records that earlier runs left."""
+        self.done: dict[int, int] = {}
+        """The keys of the records that earlier runs left, and where each record starts."""
         self.count = 0
         self._size = 0
         self._begun = False
 
     @contextmanager
-    def opened(self, keys: Iterable[int], *, force: bool) -> Iterator[None]:
-        """Take over the records of an earlier run of this job on input with these keys."""
+    def opened(
+        self, keys: Iterable[int], is_deleted: Callable[[str], bool], *, force: bool
+    ) -> Iterator[None]:
+        """Take over the records of an earlier run of this job on input with these keys.
+
+        A record without its input is kept if `is_deleted` holds for its image.
+        """
         from filelock import FileLock, Timeout  # slow to import
 
         lock = FileLock(hidden(self.path, "lock"), blocking=False)
@@ -52,10 +58,10 @@ class Journal:
             except Timeout:
                 raise OutputError(f"{self.name}: another run is writing it") from None
         try:
-            if objection := self._recover(keys):
+            if objection := self._recover() or self._check_input(keys, is_deleted):
                 if not force:
                     raise OutputError(f"{self.name}: {objection}; replace it with --force")
-                self.done, self._size = set(), 0
+                self.done, self._size = {}, 0
             self.count = len(self.done)
             yield
         finally:
@@ -93,7 +99,7 @@ class Journal:
         os.truncate(self.ledger, len(self.header) + len(self.done) * ENTRY.size)
         self._begun = True
 
-    def _recover(self, keys: Iterable[int]) -> str | None:
+    def _recover(self) -> str | None:
         """Note which records are whole, or say why the file is not this job's."""
         if not self.path.exists() or self.path.stat().st_size == 0:
             return None
@@ -106,13 +112,33 @@ class Journal:
                 entry = ledger.read(ENTRY.size)
                 key, length, crc = ENTRY.unpack(entry) if len(entry) == ENTRY.size else (0, 0, 0)
                 if (len(line), zlib.crc32(line)) == (length, crc):
-                    self.done.add(key)
+                    self.done[key] = self._size
                     self._size += length
                 elif not _is_torn(line, length, crc):
                     return "has been changed since relsage wrote it"
-        if sum(key in self.done for key in keys) < len(self.done):
-            return "holds results for other input, or for input that has changed"
         return None
+
+    def _check_input(self, keys: Iterable[int], is_deleted: Callable[[str], bool]) -> str | None:
+        """Say which record is not of this input, if there is one."""
+        strays = dict(self.done)
+        for key in keys if strays else ():
+            strays.pop(key, None)
+        deleted = []
+        for image in self._images_at(strays.values()):
+            # With none of its input left, this is another job, or is run from another folder.
+            if not is_deleted(image) or len(strays) == len(self.done):
+                named = f" ({image})" if image else ""
+                return f"holds results for other input, or for input that has changed{named}"
+            deleted.append(image)
+        remark(self.name, "the records of deleted photos are kept", deleted)
+        return None
+
+    def _images_at(self, starts: Collection[int]) -> Iterator[str]:
+        if starts:
+            with self.path.open("rb") as file:
+                for start in starts:
+                    file.seek(start)
+                    yield decode_scene(file.readline()).image
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

@@ -89,6 +89,10 @@ def file_version(path: str | Path) -> str:
     return f"{status.st_size} {status.st_mtime_ns}"
 
 
+def is_deleted(place: str) -> bool:
+    return not (remote.exists(place) if remote.is_uri(place) else file_version(place))
+
+
 def _or_none(read: PhotoOf) -> PhotoOf:
     """A scene can be shown without its photo, so one that is amiss only gets a remark."""
 

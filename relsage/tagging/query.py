@@ -1,13 +1,14 @@
 """What `--find` looks for: a subject, a predicate and an object, any of which may be `*`."""
 
+import logging
 import tempfile
 from collections.abc import Collection, Iterable, Iterator
-from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
 from relsage.errors import InputError
 from relsage.formats.jsonl import decode_scene, encode_scene
+from relsage.formats.labels import covers, nearest_labels
 from relsage.lexicon import senses, singular
 from relsage.relations.predicates import nearest_predicates
 from relsage.scene import Scene, word_key
@@ -51,6 +52,15 @@ class Query(NamedTuple):
         """Whether the scene has objects of the labels asked for."""
         return all(_objects_called(label, scene) for label in self.labels)
 
+    def tell_absent(self, present: Collection[str]) -> None:
+        """Log each label asked for that matches none of those that the data had."""
+        for wanted in dict.fromkeys(self.labels):
+            if not any(covers(wanted, label) for label in present):
+                logging.getLogger("relsage").warning(
+                    f"No object is labeled {wanted!r} or a kind of it; "
+                    f"the nearest labels are: {nearest_labels(wanted, present)}."
+                )
+
     def select(self, scene: Scene, k: int | None, top: int | None) -> Scene:
         """Keep the ranked relations that match, and only then cut to `k` a pair and `top`."""
         subjects = _objects_called(self.subject, scene)
@@ -90,20 +100,9 @@ def best_first(scenes: Iterable[Scene]) -> Iterator[Scene]:
             yield decode_scene(spool.readline())
 
 
-def alike(label: str, other: str) -> bool:
-    """Whether two labels are the same but for number or as synonyms: `Sofas` and `couch`."""
-    return _meaning(label) == _meaning(other)
-
-
 def _objects_called(wanted: str, scene: Scene) -> set[int]:
     return {
         index
         for index, thing in enumerate(scene.objects)
-        if wanted == ANY or alike(wanted, thing.label)
+        if wanted == ANY or covers(wanted, thing.label)
     }
-
-
-@lru_cache(maxsize=1 << 16)
-def _meaning(label: str) -> str:
-    found = senses(label)
-    return found[0].name if found else singular(label)

@@ -1,13 +1,18 @@
 """Relating batches of scenes: the step that `tag` and `relate` share."""
 
 import logging
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
+from relsage.errors import InputError
 from relsage.relations import RelationModel
 from relsage.scene import Scene, word_key
 from relsage.tagging.query import ANY, Query, best_first
+
+ModelSource = RelationModel | str | os.PathLike[str] | None
 
 BATCH_PAIRS = 20_000
 MAX_READINGS = 25
@@ -20,7 +25,7 @@ class Relater:
 
     def __init__(
         self,
-        model: RelationModel | None = None,
+        model: ModelSource = None,
         *,
         k: int | None = 1,
         top: int | None = None,
@@ -29,7 +34,7 @@ class Relater:
         balance: bool = False,
         find: str | None = None,
     ) -> None:
-        self.model = RelationModel.pretrained() if model is None else model
+        self.model = _opened(model)
         self.options: dict[str, Any] = {
             "k": k,
             "top": top,
@@ -40,7 +45,7 @@ class Relater:
         self.query = (
             None if find is None else Query.parse(find, self.model.labels, self.model.predicates)
         )
-        self._labels_met: set[str] = set()
+        self.labels_met: set[str] = set()
         self._readings_told = 0
 
     @property
@@ -77,8 +82,8 @@ class Relater:
     def tell_readings(self, scenes: Iterable[Scene]) -> None:
         """Log, once a label, how the model understands those that it never learned."""
         labels = dict.fromkeys(word_key(thing.label) for scene in scenes for thing in scene.objects)
-        fresh = [label for label in labels if label not in self._labels_met]
-        self._labels_met.update(fresh)
+        fresh = [label for label in labels if label not in self.labels_met]
+        self.labels_met.update(fresh)
         room = MAX_READINGS + 1 - self._readings_told
         for reading in islice(self.model.readings(fresh) if fresh and room else (), room):
             self._readings_told += 1
@@ -87,11 +92,24 @@ class Relater:
 
 
 def find(
-    scenes: Iterable[Scene], query: str, model: RelationModel | None = None, **options: Any
+    scenes: Iterable[Scene], query: str, model: ModelSource = None, **options: Any
 ) -> list[Scene]:
     """The scenes that show `query`, such as "person ride *", best first, with what matches.
 
     Further keywords are `predict`'s. `k` and `top` cut only what has matched.
     """
-    batches = Relater(model, find=query, **options).relate_batches(scenes)
-    return list(best_first(scene for batch in batches for scene in batch))
+    relater = Relater(model, find=query, **options)
+    found = list(best_first(scene for batch in relater.relate_batches(scenes) for scene in batch))
+    if relater.query is not None:
+        relater.query.tell_absent(relater.labels_met)
+    return found
+
+
+def _opened(model: ModelSource) -> RelationModel:
+    if model is None:
+        return RelationModel.pretrained()
+    if isinstance(model, str | os.PathLike):
+        return RelationModel.load(Path(model))
+    if not isinstance(model, RelationModel):
+        raise InputError(f"a model is a RelationModel or its file, not {type(model).__name__}")
+    return model

@@ -11,12 +11,11 @@ from typing import Any, TypeVar
 from relsage.compiled import core_count
 from relsage.detection import DetectionSettings, Detector, Prepared, load_detector
 from relsage.errors import InputError
+from relsage.formats.labels import alike
 from relsage.images import ImageSource, list_photos
-from relsage.relations import RelationModel
 from relsage.scene import Scene, word_key
 from relsage.tagging.photos import Photo, file_version, name_of, read_photo
-from relsage.tagging.query import alike
-from relsage.tagging.relater import Relater
+from relsage.tagging.relater import ModelSource, Relater
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -28,14 +27,14 @@ MAX_DECODERS = 16
 class Tagger:
     """Finds the objects in photos, and how they relate.
 
-    `detector` is a name as for `--detector`, settings, or a detector of your own. It is loaded on
-    first use, and asked for `labels`, or else for the model's. Further keywords are `predict`'s
-    (`k`, `top`, `min_score`, `balance`), and `find`.
+    `model` is a relation model or its file. `detector` is a name as for `--detector`, settings,
+    or a detector of your own. It is loaded on first use, and asked for `labels`, or else for the
+    model's. Further keywords are `predict`'s (`k`, `top`, `min_score`, `balance`), and `find`.
     """
 
     def __init__(
         self,
-        model: RelationModel | None = None,
+        model: ModelSource = None,
         *,
         detector: str | DetectionSettings | Detector | None = None,
         labels: Sequence[str] | None = None,

@@ -45,7 +45,7 @@ def test_a_model_is_replaced_only_when_the_user_says_so(cli, folder):
         ("edit m.relsage --probability 0:(abve)=1 --out new", "not a fact"),
         ("explain world.jsonl", "--image"),
         ("explain fix.jsonl --subject 9 --object 0", "no object 9"),
-        ("explain fix.jsonl --subject dog", "person, horse, lamp"),
+        ("explain fix.jsonl --subject dog", "horse, person, lamp"),
     ],
 )
 def test_a_mistake_gets_one_line_and_writes_nothing(cli, folder, command, named):

@@ -84,7 +84,7 @@ def test_labels_are_filtered_before_the_best_are_taken():
     detector.keep_only(["motor cycle"])
     (found,) = detector.find([0, 0, 1, 1, 0.9, 1], [0, 0, 1, 1, 0.2, 2])
     assert found.label == "Motor_cycle"
-    with pytest.raises(InputError, match="cannot find 'unicorn'; its labels are"):
+    with pytest.raises(InputError, match="cannot find 'unicorn'; its nearest labels are"):
         detector.keep_only(["unicorn"])
 
 
@@ -124,3 +124,12 @@ def test_mean_average_precision_worked_by_hand():
     ]
     assert box_precision(truth, found) == pytest.approx((75, 100))
     assert box_precision(truth, [[], []]) == (0, 0)
+
+
+def test_a_label_is_found_as_the_detectors_synonym_or_kinds():
+    detector = Told()
+    detector.labels = ("cup", "couch", "dining table", "teddy bear", "bear", "horse")
+    with pytest.raises(InputError, match=r"nearest labels are: horse(, [a-z ]+){2}$"):
+        detector.keep_only(["horze"])
+    detector.keep_only(["cup", "sofa", "table", "bear"])
+    assert detector.labels == ("cup", "couch", "dining table", "bear")

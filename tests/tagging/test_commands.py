@@ -98,7 +98,7 @@ def test_records_of_another_model_or_a_changed_photo_are_never_mixed_in(tag, cli
     assert "other settings (model)" in cli("tag", photos, "--out", out).err
     assert "other settings (k, labels)" in tag(photos, "--out", out, "-k", 2, "--labels", "a").err
     Image.new("RGB", (5, 5)).save(photos / "001.png")
-    assert "input that has changed" in tag(photos, "--out", out).err
+    assert f"input that has changed ({photos / '001.png'})" in tag(photos, "--out", out).err
     assert out.read_bytes() == before
 
 
