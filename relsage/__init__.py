@@ -1,7 +1,8 @@
 """Says how the things in a picture relate, and shows why."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from relsage.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from relsage.errors import RelsageError as RelsageError
@@ -35,12 +36,7 @@ _HOMES = {
     "write_scenes": "formats",
 }
 __all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'relsage' has no attribute {name!r}")
-    return getattr(import_module(f"relsage.{_HOMES[name]}"), name)
+__getattr__ = lazy_exports(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

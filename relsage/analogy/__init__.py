@@ -1,7 +1,8 @@
 """SME, MAC/FAC and SAGE: matching, retrieving and generalizing structured cases."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from relsage.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from relsage.analogy.batch import CaseBatch as CaseBatch
@@ -49,12 +50,7 @@ _HOMES = {
     "self_scores": "sme",
 }
 __all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'relsage.analogy' has no attribute {name!r}")
-    return getattr(import_module(f"relsage.analogy.{_HOMES[name]}"), name)
+__getattr__ = lazy_exports(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

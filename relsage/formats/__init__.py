@@ -1,11 +1,11 @@
 """Files to and from scenes and ink."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from relsage.formats.jsonl import encode_scene
 from relsage.formats.reading import read_scenes, stream_scenes
 from relsage.formats.writing import check_not_input, output_format, write_scenes
+from relsage.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from relsage.formats.ink_files import read_ink, stream_drawings
@@ -20,10 +20,5 @@ __all__ = [
     "stream_scenes",
     "write_scenes",
 ]
-
-
-def __getattr__(name: str) -> Any:
-    # The ink readers are slow to import, and scenes do not need them.
-    if name not in ("read_ink", "stream_drawings"):
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module("relsage.formats.ink_files"), name)
+# The ink readers are slow to import, and scenes do not need them.
+__getattr__ = lazy_exports(__name__, {"read_ink": "ink_files", "stream_drawings": "ink_files"})

@@ -20,7 +20,7 @@ class PairFact(NamedTuple):
     functor: str
     arguments: tuple[str, ...]
     wording: str  # {0} and {1} stand for the arguments
-    measure: str | None = None  # None always holds
+    measure: str = "always"
     rung: float = 0.0
 
     @property
@@ -30,7 +30,7 @@ class PairFact(NamedTuple):
     @property
     def ladder(self) -> tuple[str, tuple[str, ...]]:
         """Equal for the rungs of one ladder."""
-        return self.measure or self.functor, self.arguments
+        return self.measure if self.rung else self.functor, self.arguments
 
     @property
     def is_role(self) -> bool:
@@ -153,16 +153,18 @@ def category_fact(label: str, role: str) -> PairFact:
     return PairFact(f"isa-{label}", (role,), f"the {role} is labeled {words}")
 
 
-def state_facts(
-    facts: Sequence[PairFact], things: Things, subjects: Indices, objects: Indices
-) -> NDArray[np.bool_]:
-    """[pair, fact]: which of `facts` hold."""
-    count = len(subjects)
-    both_ways = measure(things, np.append(subjects, objects), np.append(objects, subjects))
-    halves = {SUBJECT: slice(0, count), OBJECT: slice(count, None)}
-    holds = np.ones((len(facts), count), bool)
-    for row, fact in zip(holds, facts, strict=True):
-        if fact.measure is not None:
-            values = both_ways[fact.measure][halves[fact.arguments[0]]]
-            np.greater(values, fact.rung + _ROUNDING, out=row)
-    return np.ascontiguousarray(holds.T)
+class FactTable:
+    """Some facts, laid out so that all are stated at once."""
+
+    def __init__(self, facts: Sequence[PairFact]) -> None:
+        self._measures = list(dict.fromkeys(fact.measure for fact in facts))
+        self._columns = np.array([self._measures.index(fact.measure) for fact in facts], np.int64)
+        self._ways = np.array([ROLES.index(fact.arguments[0]) for fact in facts], np.int64)
+        self._rungs = np.array([[fact.rung + _ROUNDING] for fact in facts])
+
+    def state(self, things: Things, ends: Indices) -> NDArray[np.bool_]:
+        """[pair, fact]: which facts hold. `ends` is [pair, role]."""
+        both_ways = measure(things, ends.T.ravel(), ends.T[::-1].ravel())
+        values = np.array([both_ways[name] for name in self._measures], np.float64)
+        by_way = values.reshape(len(values), 2, len(ends))
+        return np.ascontiguousarray((by_way[self._columns, self._ways] > self._rungs).T)

@@ -40,7 +40,8 @@ def measure(things: Things, firsts: Indices, seconds: Indices) -> Measures:
     across = np.minimum(a.right, b.right) - np.maximum(a.left, b.left)
     down = np.minimum(a.bottom, b.bottom) - np.maximum(a.top, b.top)
     return (
-        _topology(a, b, np.minimum(across, down))
+        {"always": np.ones(len(firsts))}
+        | _topology(a, b, np.minimum(across, down))
         | _positions(a, b)
         | _sizes(a, b)
         | _overlaps(a, b, across, down)

@@ -10,13 +10,13 @@ from contextlib import contextmanager
 import numpy as np
 
 from relsage.analogy.aligned import Bits, Indices, holds
-from relsage.compiled import compiled
+from relsage.compiled import compiled, in_slices
 from relsage.relations.gradient import Truth, gradient
 from relsage.relations.likeness import NO_GAPS, Likeness
 from relsage.relations.memory import SAMPLE_UNRELATED, Memory, rows_of
 from relsage.relations.pairs import UNRELATED
 from relsage.relations.retrieval import retrieve, shelve
-from relsage.relations.voting import Probes, Voters, line_up, score_with, tally
+from relsage.relations.voting import Probes, Voters, Votes, line_up, score_with, tally
 from relsage.relations.weights import Weights
 
 ROUNDS = 3
@@ -79,6 +79,14 @@ class _Rehearsal:
             turns = random.permutation(scenes[-1] + 1)[scenes[order]] % BATCHES
             yield from (order[turns == turn] for turn in range(min(BATCHES, scenes[-1] + 1)))
 
+    def votes(self, weights: Weights, probes: Probes) -> Votes:
+        scores = score_with(weights, self.voters)
+
+        def votes_on(part: slice) -> Votes:
+            return tally(self.voters, scores, self.retrieved, rows_of(probes, part))[0]
+
+        return np.concatenate(in_slices(votes_on, max(len(probes.rows), 1), size=320))
+
     @contextmanager
     def held_out(self, batch: Indices, weights: Weights) -> Iterator[Probes]:
         cases, items = self.sample.cases[batch], self._items[batch]
@@ -123,13 +131,13 @@ def _confidence(rehearsal: _Rehearsal, weights: Weights) -> float:
     for batch in rehearsal.batches(1):
         related = batch[rehearsal.truth.pools[batch] != UNRELATED]
         with rehearsal.held_out(related, weights) as probes:
-            scores = score_with(weights, rehearsal.voters)
-            votes = tally(rehearsal.voters, scores, rehearsal.retrieved, probes)[0][:, 1:]
+            votes = rehearsal.votes(weights, probes)[:, 1:]
         heard = votes.any(axis=1)
         if heard.any():
             right = votes[heard].argmax(axis=1) + 1 == rehearsal.truth.pools[related[heard]]
             leading = np.sort(votes[heard], axis=1)[:, -30:]
-            powers = (leading / leading[:, -1:]) ** np.exp(_CONFIDENCES)[:, None, None]
+            behind = np.log(np.maximum(leading / leading[:, -1:], 1e-20), dtype=np.float32)
+            powers = np.exp(behind * np.exp(_CONFIDENCES, dtype=np.float32)[:, None, None])
             losses += ((1 / powers.sum(axis=2) - right) ** 2).sum(axis=1)
         if (seen := seen + len(related)) >= _CALIBRATING:
             break

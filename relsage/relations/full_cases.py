@@ -9,7 +9,7 @@ import numpy as np
 from relsage.analogy import CaseBatch, Functor, Vocabulary
 from relsage.analogy.aligned import Indices
 from relsage.qualitative import geons
-from relsage.qualitative.pair_facts import PAPER, ROLES, category_fact, state_facts
+from relsage.qualitative.pair_facts import PAPER, ROLES, FactTable, category_fact
 from relsage.relations.pairs import Pairs
 from relsage.scene import Mask
 
@@ -20,6 +20,7 @@ SEGMENTS = {f"{role}-{n + 1}": role for role in ROLES for n in range(geons.MAX_S
 _FUNCTORS = list(dict.fromkeys([*(fact.functor for fact in PAPER), "isSegment", *geons.WORDING]))
 _ENTITIES = [*ROLES, *SEGMENTS]
 _NUMBERS = {name: n for table in (_FUNCTORS, _ENTITIES) for n, name in enumerate(table)}
+_ROUGH = FactTable(PAPER)
 _ROUGH_ROWS = np.array(
     [[*(_NUMBERS[name] for name in (fact.functor, *fact.arguments)), -1][:3] for fact in PAPER]
 )
@@ -27,7 +28,7 @@ _ROUGH_ROWS = np.array(
 
 def full_cases(pairs: Pairs, categories: Sequence[str], *, further: bool) -> CaseBatch:
     """`categories` stand for `pairs.words`. `further` adds attributes that the paper lacks."""
-    rough = state_facts(PAPER, pairs.things, *pairs.ends.T)
+    rough = _ROUGH.state(pairs.things, pairs.ends)
     labels, masks = pairs.things.labels.tolist(), pairs.masks
     ends = {
         (thing, role): np.vstack(

@@ -52,9 +52,6 @@ class Kin:
         self._numbers = {labels[number]: int(number) for number in self._learned}
         self._loans: dict[str, Loan] = {}
 
-    def is_learned(self, word: str) -> bool:
-        return word in self._numbers
-
     def loan(self, word: str) -> Loan:
         """A learned word is its own synonym."""
         if word not in self._loans:

@@ -130,9 +130,10 @@ class RelationModel:
             self._state = editing.without_empty_pools(self._state)
         for new in (word for word in self.predicates if word not in known):
             for old in variants_of(new, self.predicates):
+                renaming = shlex.quote(f"{new}={old}")
                 logger.warning(
                     f"{new!r} is a new predicate beside {old!r}; if they mean the same, "
-                    f"join them: relsage edit MODEL --rename {shlex.quote(f'{new}={old}')} --out MODEL"
+                    f"join them: relsage edit MODEL --rename {renaming} --out MODEL"
                 )
 
     def predict(

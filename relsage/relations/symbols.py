@@ -9,7 +9,7 @@ import numpy as np
 from relsage.analogy.aligned import Bits, Indices, pack
 from relsage.compiled import in_slices
 from relsage.errors import LimitError
-from relsage.qualitative.pair_facts import FACTS, ROLES, PairFact, category_fact, state_facts
+from relsage.qualitative.pair_facts import FACTS, ROLES, FactTable, PairFact, category_fact
 from relsage.relations.pairs import Pairs
 
 MAX_LABELS = 100_000
@@ -49,6 +49,7 @@ class Symbols:
     def __init__(self, stored: StoredSymbols, *, exact_labels: bool) -> None:
         self.exact_labels = exact_labels
         self.box_facts = [FACTS[name] for name in stored.facts]
+        self._table = FactTable(self.box_facts)
         limit = MAX_EXACT_LABELS if exact_labels else MAX_LABELS
         self.labels = Numbering(stored.labels, "labels", limit)
         self.name_pools(stored.predicates)
@@ -69,10 +70,10 @@ class Symbols:
         """The rough cases. `labels` is [pair, role], with -1 for a label that has no number."""
 
         def encode_part(part: slice) -> Bits:
-            holds = state_facts(self.box_facts, pairs.things, *pairs.ends[part].T)
+            holds = self._table.state(pairs.things, pairs.ends[part])
             if self.exact_labels:
                 categories = labels[part, None, :] == np.arange(len(self.labels))[:, None]
                 holds = np.hstack([holds, categories.reshape(len(holds), -1)])
             return pack(holds)
 
-        return np.concatenate(in_slices(encode_part, len(labels), size=4096))
+        return np.concatenate(in_slices(encode_part, len(labels), size=2048))

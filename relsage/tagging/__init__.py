@@ -1,7 +1,8 @@
 """Photos in, scenes out: batching, searching, streaming, resuming and Ray."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from relsage.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from relsage.tagging.relater import find as find
@@ -10,9 +11,4 @@ if TYPE_CHECKING:
 # Loaded on first use: relating needs no detector, and drawing needs no model.
 _HOMES = {"Tagger": "tagger", "find": "relater"}
 __all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = lazy_exports(__name__, _HOMES)

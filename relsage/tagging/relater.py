@@ -62,9 +62,11 @@ class Relater:
         predicate = None if query.predicate == ANY else query.predicate
         uncut: dict[str, Any] = {**self.options, "top": None, "predicate": predicate}
         results = [scene.replace(relations=[]) for scene in scenes]
-        for index, scene in enumerate(scenes):
-            if query.may_match(scene):
-                results[index] = query.select(self.model.predict(scene, **uncut), k, top)
+        hopeful = {index: scene for index, scene in enumerate(scenes) if query.may_match(scene)}
+        for index, scene in zip(
+            hopeful, self.model.predict_many(hopeful.values(), **uncut), strict=True
+        ):
+            results[index] = query.select(scene, k, top)
         return results
 
     def relate_batches(self, scenes: Iterable[Scene]) -> Iterator[list[Scene]]:

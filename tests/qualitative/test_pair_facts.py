@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from relsage.qualitative.pair_facts import FACT_SETS, FACTS, GRADED, state_facts
+from relsage.qualitative.pair_facts import FACT_SETS, FACTS, GRADED, FactTable
 from relsage.relations.pairs import gather
 from relsage.scene import Scene, SceneObject
 
@@ -14,7 +14,7 @@ boxes = corners.map(lambda c: (c[0], c[1], c[0] + c[2], c[1] + c[3]))
 def facts_of(*things, pair=(0, 1)):
     objects = [t if isinstance(t, SceneObject) else SceneObject("thing", t) for t in things]
     pairs = gather([Scene(objects=objects)], [np.array([pair])])
-    holds = state_facts(list(FACTS.values()), pairs.things, *pairs.ends.T)[0]
+    holds = FactTable(list(FACTS.values())).state(pairs.things, pairs.ends)[0]
     return {name for name, true in zip(FACTS, holds, strict=True) if true}
 
 
