@@ -176,7 +176,8 @@ def main() -> None:
                 cold, warm, peak = measure(door, work / size, first=arguments.first)
                 count = counts[size].get(door.unit)
                 amount = f"{count:,} {door.unit.split()[-1]}" if count else size
-                rate = f"{count / (warm or cold):,.4g}" if count and size != "small" else ""
+                pace = count / (warm or cold) if count and size != "small" else 0
+                rate = f"{pace:,.{int(pace < 10)}f}" if pace else ""
                 times = f"{cold:.2f} | {f'{warm:.3g}' if warm else ''}"
                 print(f"| {name} | {amount} | {times} | {rate} | {peak:,.0f} |", flush=True)
 

@@ -27,7 +27,10 @@ def train(
     data: DataArgument,
     out: OutOption,
     model: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Add to this model. [default: start empty]")
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Add to this model, or to `bundled`. [default: start empty]"
+        ),
     ] = None,
     config: options.ConfigOption = None,
     images: Annotated[
@@ -45,7 +48,11 @@ def train(
     from relsage.relations import RelationModel, RelationSettings
 
     settings = read_config(config, "relations", RelationSettings)
-    learner = RelationModel(settings) if model is None else RelationModel.load(model)
+    learner = RelationModel(settings)
+    if model is not None:
+        learner = options.load_model(
+            None if str(model) == "bundled" and not model.exists() else model
+        )
     if config and learner.settings != settings:
         raise InputError(f"{model}: was made with other settings than those of {config}")
     learner.choose_senses(options.parse_senses(sense))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from relsage.analogy import match
-from scripts.bench_analogy import SUITES, read_suite
+from scripts.benchmark_analogy import SUITES, read_suite
 
 
 @pytest.mark.parametrize("suite", SUITES)

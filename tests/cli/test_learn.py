@@ -3,7 +3,7 @@ import json
 import pytest
 
 from relsage.formats import write_scenes
-from relsage.relations import RelationModel
+from relsage.relations import BUNDLED_MODEL, RelationModel
 from relsage.scene import Relation
 from tests.relations.world import answer, world
 
@@ -68,6 +68,11 @@ def test_explain_agrees_with_predict(cli, folder):
     expected = answer(RelationModel.load("m.relsage"), world(6)[5])
     assert (why["predicate"], why["score"]) == (expected.predicate, pytest.approx(expected.score))
     assert why["rivals"][0]["predicate"] == "under"
+
+
+def test_training_can_add_to_the_bundled_model(cli, folder):
+    assert cli("train", "world.jsonl", "--model", "bundled", "--out", "more").status == 0
+    assert examples("more") == examples(BUNDLED_MODEL) + 6
 
 
 def test_edit(cli, folder):

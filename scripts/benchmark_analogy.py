@@ -1,6 +1,6 @@
 """How faithful and how fast the analogy engine is, on one core. Times are CPU times.
 
-python scripts/bench_analogy.py DATA/sme [fidelity] [speed] [retrieval] [learning]
+python scripts/benchmark_analogy.py DATA/sme [fidelity] [speed] [retrieval] [learning]
 """
 
 import argparse
