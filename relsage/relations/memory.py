@@ -230,10 +230,10 @@ class Memory:
     def _number_labels(self, pairs: Pairs) -> Indices:
         """For each object. Only a label that is in some example gets a number."""
         words, firsts = np.unique(pairs.things.labels[pairs.ends], return_index=True)
-        numbers: Indices = np.full(len(pairs.words), -1)
+        numbers = np.full(len(pairs.words), -1)
         for word in words[np.argsort(firsts)]:
             numbers[word] = self.symbols.labels.add(pairs.words[word])
-        return numbers[pairs.things.labels]
+        return np.asarray(numbers[pairs.things.labels])
 
     def _encode(self, pairs: Pairs, pools: Indices, *, taught: bool) -> tuple[Bits, Indices]:
         """Make room for new words, and give each example its case and its group."""
