@@ -1,31 +1,24 @@
-"""A picture's objects and the relations between them: the data that every stage shares."""
+"""Scenes, their objects and relations, and the checks that each must pass."""
 
 import io
 import math
 import os
 import reprlib
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
-import numpy as np
 from msgspec.structs import force_setattr
-from numpy.typing import NDArray
 
 from relsage.errors import InputError, LimitError
-
-Box = tuple[float, float, float, float]
-"""x0, y0, x1, y1 in continuous pixels of the upright image, from its top-left corner."""
-
-Convention = Literal["xyxy", "xywh", "cxcywh", "yxyx"]
-Names = Sequence[str] | Mapping[int, str]
-"""The label of each class id."""
+from relsage.scene.arrays import Names, object_columns
+from relsage.scene.boxes import Box, Convention
+from relsage.scene.mask import Mask
 
 MAX_OBJECTS = 2000
 MAX_COORDINATE = 1e9
-MAX_MASK_PIXELS = 1 << 28
 
 
 @lru_cache(maxsize=1 << 16)
@@ -34,94 +27,11 @@ def word_key(word: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", word).lower().replace("_", " ").split())
 
 
-def tidy(number: float) -> float:
-    """A coordinate without the noise that a change of box convention adds; whole if it can be."""
-    return int(number) if number % 1 == 0 else round(number, 9)
-
-
-def to_box(
-    numbers: Sequence[float], convention: Convention, scale: Sequence[float] = (1, 1)
-) -> Box:
-    """A box from another convention. `scale` is the pixels in one unit, across and down."""
-    a, b, c, d = numbers
-    if convention in ("xywh", "cxcywh") and (c < 0 or d < 0):
-        raise InputError(f"the box {list(numbers)} is reversed: its width or height is negative")
-    match convention:
-        case "xyxy":
-            x0, y0, x1, y1 = a, b, c, d
-        case "yxyx":
-            x0, y0, x1, y1 = b, a, d, c
-        case "xywh":
-            x0, y0, x1, y1 = a, b, a + c, b + d
-        case "cxcywh":
-            x0, y0, x1, y1 = a - c / 2, b - d / 2, a + c / 2, b + d / 2
-        case _:
-            raise InputError(f"a box convention is xyxy, xywh, cxcywh or yxyx, not {convention!r}")
-    across, down = scale
-    return tidy(x0 * across), tidy(y0 * down), tidy(x1 * across), tidy(y1 * down)
-
-
 def check_predicate(predicate: str) -> None:
     if not isinstance(predicate, str) or not word_key(predicate):
         raise InputError(f"a predicate is a word, not {predicate!r}")
     if word_key(predicate) == "unrelated":
         raise InputError(f"{predicate!r} is not a predicate; list such pairs under 'unrelated'")
-
-
-def check_mask_size(size: tuple[int, int]) -> None:
-    if min(size) < 1:
-        raise InputError(f"a mask's size is its height and width, not {list(size)}")
-    if size[0] * size[1] > MAX_MASK_PIXELS:
-        raise LimitError(f"a mask of size {list(size)}; the limit is {MAX_MASK_PIXELS:,} pixels")
-
-
-def _covers(counts: str, pixels: int) -> bool:
-    """Whether compressed run lengths are well formed, and add up to `pixels`.
-
-    A character holds five bits of a signed number, low bits first, and a sixth that means "more
-    to come". From the fourth run on, the number is the difference from the run two before.
-    """
-    codes = np.frombuffer(counts.encode(errors="surrogatepass"), np.uint8).astype(np.int64) - 48
-    if not counts or (codes >> 6).any() or codes[-1] & 32:
-        return False
-    ends = np.flatnonzero(codes < 32)
-    starts = np.concatenate(([0], ends[:-1] + 1))
-    lengths = ends + 1 - starts
-    if lengths.max() > 6:
-        return False
-    shifts = 5 * (np.arange(len(codes)) - starts.repeat(lengths))
-    runs = np.add.reduceat((codes & 31) << shifts, starts) - (codes[ends] >> 4 << 5 * lengths)
-    runs[1::2], runs[2::2] = runs[1::2].cumsum(), runs[2::2].cumsum()
-    return bool(runs.min() >= 0 and runs.max() <= pixels and runs.sum() == pixels)
-
-
-class Mask(msgspec.Struct, frozen=True):
-    """An object's pixels, as COCO's compressed run lengths. `size` is height, then width."""
-
-    size: tuple[int, int]
-    counts: str
-
-    def __post_init__(self) -> None:
-        # pycocotools would read or write past its buffers.
-        check_mask_size(self.size)
-        if not _covers(self.counts, self.size[0] * self.size[1]):
-            raise InputError(f"the mask's run lengths do not fill its size {list(self.size)}")
-
-    @classmethod
-    def from_array(cls, pixels: NDArray[Any]) -> "Mask":
-        from pycocotools.mask import encode
-
-        if pixels.ndim != 2:
-            raise InputError(f"a mask is a height × width array, not one of shape {pixels.shape}")
-        check_mask_size(pixels.shape)
-        return cls(
-            pixels.shape, encode(np.asfortranarray(pixels != 0).view(np.uint8))["counts"].decode()
-        )
-
-    def to_array(self) -> NDArray[np.bool_]:
-        from pycocotools.mask import decode
-
-        return np.asarray(decode({"size": list(self.size), "counts": self.counts})).view(np.bool_)
 
 
 class SceneObject(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -256,22 +166,8 @@ class Scene(
         scale = (fields.get("width", 0), fields.get("height", 0)) if normalized else (1, 1)
         if not all(scale):
             raise InputError("normalized boxes need the image's width= and height=")
-        rows = _array(boxes, "boxes")
-        if rows.size and rows.shape[1:] != (4,):
-            raise InputError(f"boxes are an N × 4 array, not one of shape {rows.shape}")
-        columns: dict[str, list[Any]] = {
-            "labels": [_label(label, names) for label in labels],
-            "boxes": [to_box(row, convention, scale) for row in rows.tolist() if row],
-        }
-        count = len(columns["boxes"])
-        columns["scores"] = (
-            [None] * count if scores is None else _array(scores, "scores").ravel().tolist()
-        )
-        columns["masks"] = [None] * count if masks is None else [_mask(mask) for mask in masks]
-        for what, column in columns.items():
-            if len(column) != count:
-                raise InputError(f"there are {count} boxes but {len(column)} {what}")
-        return cls(objects=list(map(SceneObject, *columns.values())), **fields)
+        columns = object_columns(boxes, labels, scores, masks, convention, scale, names)
+        return cls(objects=list(map(SceneObject, *columns)), **fields)
 
     @classmethod
     def from_torchvision(cls, output: Mapping[str, Any], names: Names, **fields: Any) -> "Scene":
@@ -336,27 +232,3 @@ def _bad_box(box: tuple[float, ...]) -> InputError:
 
 def _out_of_range(subject: int, object_: int, count: int) -> InputError:
     return InputError(f"the pair ({subject}, {object_}) is out of range: there are {count} objects")
-
-
-def _array(values: Any, what: str) -> NDArray[np.float64]:
-    if hasattr(values, "detach"):  # a tensor, on any device
-        values = values.detach().cpu().double()
-    try:
-        return np.asarray(values, np.float64)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{what} are not an array of numbers: {error}") from error
-
-
-def _mask(pixels: Any) -> Mask:
-    inside = _array(pixels, "masks") > 0.5
-    return Mask.from_array(inside[0] if inside.ndim == 3 and len(inside) == 1 else inside)
-
-
-def _label(label: Any, names: Names | None) -> str:
-    if isinstance(label, str):
-        return str(label)  # not numpy's subclass
-    if names is None:
-        raise InputError(f"the label {label} is not a word; pass names= to give class ids words")
-    if int(label) not in (names if isinstance(names, Mapping) else range(len(names))):
-        raise InputError(f"class id {int(label)} is not among the {len(names)} names")
-    return str(names[int(label)])
