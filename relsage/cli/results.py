@@ -151,7 +151,7 @@ class Results:
 
     def _tell_unmatched(self, relater: "Relater", labels: set[str]) -> None:
         """Name the labels in `--find` and `--sense` that no object had."""
-        from relsage.formats.labels import nearest_labels
+        from relsage.lexicon.matching import nearest_labels
         from relsage.scene import word_key
 
         present = set(map(word_key, labels))

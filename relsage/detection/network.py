@@ -17,7 +17,7 @@ from relsage.detection.hardware import Hardware
 from relsage.detection.regions import Floats, mask_within, pairwise_iou
 from relsage.detection.settings import DetectionSettings
 from relsage.errors import InputError
-from relsage.formats.labels import covers, nearest_labels
+from relsage.lexicon.matching import covers, nearest_labels
 from relsage.scene import SceneObject, word_key
 
 BACKGROUND = "__background__"

@@ -6,7 +6,7 @@ from typing import Any
 
 from relsage.errors import InputError
 from relsage.formats import stream_scenes
-from relsage.formats.labels import covers, nearest_labels
+from relsage.lexicon.matching import covers, nearest_labels
 from relsage.relations import RelationModel
 from relsage.scene import Scene, word_key
 

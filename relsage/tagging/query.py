@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from relsage.errors import InputError
 from relsage.formats.jsonl import decode_scene, encode_scene
-from relsage.formats.labels import covers, nearest_labels
 from relsage.lexicon import senses, singular
+from relsage.lexicon.matching import covers, nearest_labels
 from relsage.relations.predicates import nearest_predicates
 from relsage.scene import Scene, word_key
 from relsage.tagging.shortlist import certainty

@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 from relsage.compiled import core_count
 from relsage.detection import DetectionSettings, Detector, Prepared, load_detector
 from relsage.errors import InputError
-from relsage.formats.labels import alike
 from relsage.images import ImageSource, list_photos
+from relsage.lexicon.matching import alike
 from relsage.scene import Scene, word_key
 from relsage.tagging.photos import Photo, file_version, name_of, read_photo
 from relsage.tagging.relater import ModelSource, Relater

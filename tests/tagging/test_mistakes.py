@@ -7,8 +7,8 @@ import pytest
 
 from relsage.errors import InputError
 from relsage.formats import read_scenes, write_scenes
-from relsage.formats.labels import covers
 from relsage.images import read_image
+from relsage.lexicon.matching import covers
 from relsage.scene import Relation, Scene, SceneObject
 from relsage.tagging import Tagger, find
 from tests.tagging.support import BlockDetector, stable_scene, write_photos

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from difflib import SequenceMatcher
 from functools import lru_cache
 
-from relsage.lexicon import kinship, senses, singular
+from relsage.lexicon.kin import kinship
+from relsage.lexicon.labels import senses, singular
 from relsage.lexicon.table import lineage
 from relsage.scene import word_key
 
