@@ -56,6 +56,11 @@ def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
         raise OutputError(f"{path}: cannot write: {error.strerror or error}") from error
 
 
+def write_file(path: str | Path, content: bytes) -> None:
+    with atomic_write(path) as file:
+        file.write(content)
+
+
 def check_replaceable(path: str | Path, origin: Origin | None, *, force: bool) -> None:
     """Refuse to replace a file, unless it is the model's own and nobody has changed it since."""
     target = _resolved(path)

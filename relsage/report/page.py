@@ -1,6 +1,7 @@
 """The shell of every HTML page: one file that holds all that it needs, and fetches nothing."""
 
 import base64
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,20 @@ def write_page(path: str | Path, template: str, **values: Any) -> None:
     with atomic_write(path) as file:
         for piece in _templates().get_template(template).generate(**values):
             file.write(piece.encode(errors="replace"))
+
+
+def write_score_page(
+    path: Path,
+    title: str,
+    about: str,
+    notes: Sequence[str],
+    tables: Sequence[Any],
+    pictures: dict[str, bytes],
+) -> None:
+    urls = {caption: data_url(picture, "image/png") for caption, picture in pictures.items()}
+    write_page(
+        path, "scores.html", title=title, about=about, notes=notes, tables=tables, plots=urls
+    )
 
 
 def is_page(path: str | Path) -> bool:

@@ -6,9 +6,9 @@ from pathlib import Path
 from relsage.evaluation.comparison import Result
 from relsage.evaluation.scoring import Evaluation
 from relsage.report import plots
-from relsage.report.page import data_url, write_page
-from relsage.report.score_tables import Table, comparison_tables, figure_table, predicate_table
-from relsage.storage import atomic_write
+from relsage.report.page import write_score_page
+from relsage.report.score_tables import comparison_tables, figure_table, predicate_table
+from relsage.storage import write_file
 
 PLOTTED_PREDICATES = 15
 
@@ -23,7 +23,7 @@ def write_evaluation(path: Path, evaluation: Evaluation, about: str, notes: Sequ
             evaluation.reliability
         )
     tables = [figure_table(evaluation), predicate_table(evaluation)]
-    _write(path, "Evaluation", about, notes, tables, pictures)
+    write_score_page(path, "Evaluation", about, notes, tables, pictures)
 
 
 def write_comparison(
@@ -40,12 +40,11 @@ def write_comparison(
             pictures[str(protocol)] = plots.bars(recalls, "R@50 and its 95% interval, %", intervals)
     if any(result.curve for result in results):
         pictures["Learning curves"] = _curve_plot(results)
-    _write(path, "Comparison", about, notes, comparison_tables(results), pictures)
+    write_score_page(path, "Comparison", about, notes, comparison_tables(results), pictures)
 
 
 def write_curves(path: Path, results: Sequence[Result]) -> None:
-    with atomic_write(path) as file:
-        file.write(_curve_plot(results))
+    write_file(path, _curve_plot(results))
 
 
 def _curve_plot(results: Sequence[Result]) -> bytes:
@@ -55,17 +54,3 @@ def _curve_plot(results: Sequence[Result]) -> bytes:
         if result.curve
     }
     return plots.learning_curves(series, "training images", "PREDT k=1 R@50, %")
-
-
-def _write(
-    path: Path,
-    title: str,
-    about: str,
-    notes: Sequence[str],
-    tables: list[Table],
-    pictures: dict[str, bytes],
-) -> None:
-    urls = {caption: data_url(picture, "image/png") for caption, picture in pictures.items()}
-    write_page(
-        path, "scores.html", title=title, about=about, notes=notes, tables=tables, plots=urls
-    )

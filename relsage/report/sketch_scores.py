@@ -10,7 +10,7 @@ from relsage.evaluation.sketch_baselines import Epoch
 from relsage.evaluation.sketches.scores import Accuracy, SketchEvaluation
 from relsage.evaluation.sketches.trials import Trial
 from relsage.report import plots
-from relsage.report.page import data_url, write_page
+from relsage.report.page import write_score_page
 from relsage.report.score_tables import Table
 
 NAMED_LABELS = 60  # in a confusion matrix; more would not be legible
@@ -72,7 +72,7 @@ def write_evaluation(path: Path, evaluation: SketchEvaluation, about: str) -> No
             evaluation.reliability
         )
     notes, tables = evaluation_notes(evaluation), evaluation_tables(evaluation)
-    _write(path, pictures, title="Sketch evaluation", about=about, notes=notes, tables=tables)
+    write_score_page(path, "Sketch evaluation", about, notes, tables, pictures)
 
 
 def write_comparison(path: Path, trials: Sequence[Trial], about: str) -> None:
@@ -82,7 +82,7 @@ def write_comparison(path: Path, trials: Sequence[Trial], about: str) -> None:
         pictures[f"{caption}: accuracy"] = training_curves(trial.history, "accuracy")
         pictures[f"{caption}: loss"] = training_curves(trial.history, "loss")
     tables = [comparison_table(trials)]
-    _write(path, pictures, title="Sketch comparison", about=about, notes=[], tables=tables)
+    write_score_page(path, "Sketch comparison", about, [], tables, pictures)
 
 
 def accuracy_plot(trials: Sequence[Trial]) -> bytes:
@@ -122,11 +122,6 @@ def training_curves(history: Sequence[Epoch], measure: str) -> bytes:
     axes.locator_params(axis="x", integer=True)
     axes.legend(frameon=False)
     return plots.png(axes)
-
-
-def _write(path: Path, pictures: dict[str, bytes], **values: object) -> None:
-    urls = {caption: data_url(picture, "image/png") for caption, picture in pictures.items()}
-    write_page(path, "scores.html", plots=urls, **values)
 
 
 def _cells(accuracy: Accuracy) -> list[str]:
