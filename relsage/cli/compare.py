@@ -5,9 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from relsage.cli.console import print_json, print_table, print_text, say
-from relsage.cli.evaluate import check_output
-from relsage.cli.options import JsonOption
+from relsage.cli.console import print_json, print_tables, say
+from relsage.cli.options import (
+    JsonOption,
+    MethodsOption,
+    ScoreReportOption,
+    check_output,
+    split_commas,
+)
 
 if TYPE_CHECKING:
     from relsage.evaluation.comparison import Result
@@ -20,9 +25,7 @@ def compare(
         Path | None,
         typer.Argument(metavar="[TEST]", help="The truth. Without it, TRAIN is cross-validated."),
     ] = None,
-    methods: Annotated[
-        str, typer.Option(metavar="A,B,...", help="Baselines, bundled configs or TOML files.")
-    ] = "default,vrd-paper,frequency,mlp,cnn",
+    methods: MethodsOption = "default,vrd-paper,frequency,mlp,cnn",
     folds: Annotated[
         int | None, typer.Option(min=2, metavar="N", help="Folds, without TEST. [default: 5]")
     ] = None,
@@ -60,9 +63,7 @@ def compare(
     plot: Annotated[
         Path | None, typer.Option(metavar="X.png", help="Draw the learning curves.")
     ] = None,
-    report: Annotated[
-        Path | None, typer.Option(metavar="X.html", help="Write the tables and plots as a page.")
-    ] = None,
+    report: ScoreReportOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Train this method and the baselines on one split; show their accuracy and cost."""
@@ -72,7 +73,7 @@ def compare(
 
     if test and folds:
         raise typer.BadParameter("give only one of TEST and --folds")
-    names = list(dict.fromkeys(filter(None, map(str.strip, methods.split(",")))))
+    names = list(dict.fromkeys(split_commas(methods)))
     files = _named_files({"predt": predictions or [], "reldt": reldt_predictions or []}, names)
     if not names and (plot or not files):
         raise typer.BadParameter("name a method to train", param_hint="--methods")
@@ -135,10 +136,7 @@ def _show(
         for result in results:
             print_json({**result.as_record(), "notes": notes})
     else:
-        print_text(about)
-        for table in comparison_tables(results):
-            print_text("")
-            print_table(table.columns, table.rows, table.title)
+        print_tables(about, comparison_tables(results))
     if plot:
         from relsage.report.score_pages import write_curves
 

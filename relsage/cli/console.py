@@ -3,7 +3,10 @@
 import logging
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from relsage.report.score_tables import Table as ScoreTable
 
 Item = TypeVar("Item")
 
@@ -30,6 +33,13 @@ def print_json(record: Any) -> None:
     sys.stdout.buffer.flush()
 
 
+def print_record(record: object, as_json: bool) -> None:
+    if as_json:
+        print_json(record)
+    else:
+        print_text(str(record))
+
+
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]], title: str = "") -> None:
     from rich.box import SIMPLE_HEAD
     from rich.console import Console
@@ -45,6 +55,13 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]], title: st
     if title:
         console.print(Text(printable(title), style="bold"), soft_wrap=True)
     console.print(table)
+
+
+def print_tables(about: str, tables: "Iterable[ScoreTable]") -> None:
+    print_text(about)
+    for table in tables:
+        print_text("")
+        print_table(table.columns, table.rows, table.title)
 
 
 def progress(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:

@@ -2,22 +2,22 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from relsage.cli.console import print_json, print_table, print_text, progress, say
+from relsage.cli.console import print_json, print_tables, progress, say
 from relsage.cli.options import (
     BalanceOption,
     ConfigOption,
     JsonOption,
     ModelOption,
+    ScoreReportOption,
     SenseOption,
+    check_output,
+    detection_settings,
     load_model,
 )
-
-if TYPE_CHECKING:
-    from relsage.evaluation.scoring import Evaluation
 
 LISTED_PREDICATES = 10
 
@@ -69,16 +69,10 @@ def evaluate(
     all_predicates: Annotated[
         bool, typer.Option("--all-predicates", help="List every predicate in the table.")
     ] = False,
-    report: Annotated[
-        Path | None, typer.Option(metavar="X.html", help="Write the tables and plots as a page.")
-    ] = None,
+    report: ScoreReportOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Score a model, or anyone's predictions, against the truth."""
-    from msgspec.structs import replace
-
-    from relsage.config import read_config
-    from relsage.detection import DetectionSettings
     from relsage.evaluation import answers
     from relsage.evaluation.protocol import Protocol
     from relsage.evaluation.scoring import score
@@ -100,8 +94,7 @@ def evaluate(
     if not images:
         _refuse("without --images; a model's own settings come from `train`", config=config)
     check_output(report, ".html", [truth_file, predictions, detections, model_file, *(train or ())])
-    detection = read_config(config, "detection", DetectionSettings)
-    detection = replace(detection, detector=detector or detection.detector)
+    detection = detection_settings(config, detector)
 
     true_scenes = read_scenes(truth_file, images=images, split="test")
     truth = answers.Truth(true_scenes, images, truth_file)
@@ -125,23 +118,16 @@ def evaluate(
         coverage = {"missing_images": truth.missing, "images_without_photo": truth.without_photo}
         print_json({**evaluation.as_record(), **coverage, "source": source, "notes": notes})
     else:
-        _print_tables(evaluation, about, all_predicates)
+        from relsage.report.score_tables import figure_table, predicate_table
+
+        limit = None if all_predicates else LISTED_PREDICATES
+        print_tables(about, [figure_table(evaluation), predicate_table(evaluation, limit)])
     for note in notes:
         say(note)
     if report:
         from relsage.report.score_pages import write_evaluation
 
         write_evaluation(report, evaluation, about, notes)
-
-
-def check_output(path: Path | None, suffix: str, inputs: list[Path | None]) -> None:
-    """Before the work starts, refuse a name that would put a report in the place of data."""
-    from relsage.formats import check_not_input
-
-    if path:
-        if path.suffix.lower() != suffix or path.is_dir():
-            raise typer.BadParameter(f"{path} is not the name of a {suffix} file")
-        check_not_input(path, filter(None, inputs))
 
 
 def _refuse(where: str, **options: object) -> None:
@@ -156,13 +142,3 @@ def _describe(
     objects = detections.name if detections else detector
     name = model.name if model else "the bundled model"
     return name + " with --balance" * balance + (f" on {objects}" if objects else "")
-
-
-def _print_tables(evaluation: "Evaluation", about: str, all_predicates: bool) -> None:
-    from relsage.report.score_tables import figure_table, predicate_table
-
-    print_text(about)
-    limit = None if all_predicates else LISTED_PREDICATES
-    for table in (figure_table(evaluation), predicate_table(evaluation, limit)):
-        print_text("")
-        print_table(table.columns, table.rows, table.title)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from relsage.cli import options
-from relsage.cli.console import print_json, print_table, print_text
+from relsage.cli.console import print_record, print_table, print_text
 
 if TYPE_CHECKING:
     from relsage.relations import Inspection
@@ -52,7 +52,7 @@ def explain(
     why = judge.explain(
         scene, *pair, predicate=predicate, versus=versus, items=items or None, **asked
     )
-    _show(why, as_json)
+    print_record(why, as_json)
 
 
 def inspect(
@@ -82,20 +82,13 @@ def inspect(
     if path is not None and archive_kind(path) == "sketch":
         from relsage.sketch import SketchModel
 
-        _show(SketchModel.load(path).inspect(pool, top=items), as_json)
+        print_record(SketchModel.load(path).inspect(pool, top=items), as_json)
         return
     inspection = options.load_model(path).inspect(pool, items=items)
     if as_json or pool is not None:
-        _show(inspection, as_json)
+        print_record(inspection, as_json)
     else:
         _print_overview(inspection)
-
-
-def _show(record: object, as_json: bool) -> None:
-    if as_json:
-        print_json(record)
-    else:
-        print_text(str(record))
 
 
 def _print_overview(inspection: "Inspection") -> None:

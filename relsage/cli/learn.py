@@ -170,10 +170,9 @@ def _lessons(
     for path in data:
         scenes = stream_scenes(path, images=images, split="train")
         if masks and images is not None:
-            from relsage.config import read_config
-            from relsage.detection import DetectionSettings, add_masks
+            from relsage.detection import add_masks
 
-            scenes = add_masks(scenes, images, read_config(config, "detection", DetectionSettings))
+            scenes = add_masks(scenes, images, options.detection_settings(config))
         for scene in progress(scenes, "Learning"):
             stated |= bool(scene.unrelated) or any(r.subject != r.object for r in scene.relations)
             yield scene

@@ -9,6 +9,7 @@ import typer
 from relsage.cli.console import say
 
 if TYPE_CHECKING:
+    from relsage.detection import DetectionSettings
     from relsage.relations import RelationModel
 
 ModelOption = Annotated[
@@ -35,6 +36,12 @@ ImagesOption = Annotated[
     typer.Option("--images", metavar="DIR", help="The folder with the data's photos."),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="JSON lines on stdout, not tables.")]
+MethodsOption = Annotated[
+    str, typer.Option(metavar="A,B,...", help="Baselines, bundled configs or TOML files.")
+]
+ScoreReportOption = Annotated[
+    Path | None, typer.Option(metavar="X.html", help="Write the tables and plots as a page.")
+]
 BalanceOption = Annotated[
     bool,
     typer.Option("--balance", help="Give rare predicates a better chance against common ones."),
@@ -63,6 +70,17 @@ def load_model(path: Path | None, senses: Sequence[str] | None = None) -> "Relat
     return model
 
 
+def detection_settings(config: str | None, detector: str | None = None) -> "DetectionSettings":
+    """The `[detection]` section of `--config`, with `--detector` applied."""
+    from msgspec.structs import replace
+
+    from relsage.config import read_config
+    from relsage.detection import DetectionSettings
+
+    settings = read_config(config, "detection", DetectionSettings)
+    return replace(settings, detector=detector or settings.detector)
+
+
 def one_model(argument: Path | None, option: Path | None) -> Path | None:
     if argument and option:
         raise typer.BadParameter("name the model once", param_hint="--model")
@@ -77,3 +95,17 @@ def parse_senses(senses: Sequence[str] | None) -> dict[str, str]:
             raise typer.BadParameter(f"{text!r} is not LABEL=SENSE", param_hint="--sense")
         choices[label] = choice
     return choices
+
+
+def check_output(path: Path | None, suffix: str, inputs: list[Path | None]) -> None:
+    """Before the work starts, refuse a name that would put a report in the place of data."""
+    from relsage.formats import check_not_input
+
+    if path:
+        if path.suffix.lower() != suffix or path.is_dir():
+            raise typer.BadParameter(f"{path} is not the name of a {suffix} file")
+        check_not_input(path, filter(None, inputs))
+
+
+def split_commas(text: str) -> list[str]:
+    return list(filter(None, map(str.strip, text.split(","))))

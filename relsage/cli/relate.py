@@ -31,7 +31,7 @@ def relate(
     force: results.ForceOption = False,
 ) -> None:
     """Say how the objects that DATA already has relate."""
-    from relsage.tagging.jobs import relate_job
+    from relsage.tagging.jobs import model_settings, relate_job
     from relsage.tagging.relater import Relater
 
     if masks and images is None:
@@ -48,13 +48,8 @@ def relate(
         find=find,
     )
     masking = images is not None and (masks or relater.model.has_shapes)
-    detection = None
-    if masking or config:
-        from relsage.config import read_config
-        from relsage.detection import DetectionSettings
-
-        detection = read_config(config, "detection", DetectionSettings)
-    settings = results.model_settings(model, sense)
+    detection = options.detection_settings(config) if masking or config else None
+    settings = model_settings(model, sense)
     job = relate_job(relater, data, images, settings, detection if masking else None)
     shown.deliver(job, relater, lambda: _photos(data, images))
 

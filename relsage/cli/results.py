@@ -191,16 +191,6 @@ class _Tally:
                 yield outcome
 
 
-def model_settings(model: Path | None, senses: Sequence[str] | None) -> dict[str, Any]:
-    """What tells one job's model from another's."""
-    import hashlib
-
-    from relsage.relations import BUNDLED_MODEL
-
-    digest = hashlib.sha256((model or BUNDLED_MODEL).read_bytes()).hexdigest()
-    return {"model": digest, "sense": senses or []}
-
-
 def _print_scene(scene: "Scene", number: int, *, whole: bool) -> None:
     """Plain lines: a thousand of rich's tables would take longer than relating their scenes."""
     from relsage.tagging.shortlist import shortlist

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from relsage.cli.console import print_json, print_table, print_text, progress, say
-from relsage.cli.evaluate import check_output
-from relsage.cli.options import ConfigOption, JsonOption
-from relsage.cli.sketch_evaluate import DataArgument, compare, evaluate, read_drawings
+from relsage.cli.console import print_json, print_record, print_table, progress, say
+from relsage.cli.options import ConfigOption, JsonOption, check_output
+from relsage.cli.sketch_evaluate import DataArgument, compare, evaluate
 from relsage.errors import InputError
 
 if TYPE_CHECKING:
@@ -41,6 +40,7 @@ def train(
     """Learn labeled drawings in one pass, or add them to a model."""
     from relsage.config import read_config
     from relsage.formats import check_not_input
+    from relsage.formats.ink_files import gather_drawings
     from relsage.sketch import SketchModel, SketchSettings
     from relsage.storage import archive_kind, check_replaceable
 
@@ -53,7 +53,7 @@ def train(
     settings = read_config(config, "sketch", SketchSettings)
     learner = SketchModel.load(model) if model else SketchModel(settings)
     before = learner.examples
-    learner.learn(progress(read_drawings(data, folder_labels=label is None), "learning"), label)
+    learner.learn(progress(gather_drawings(data, folder_labels=label is None), "learning"), label)
     learner.save(out, force=force)
     added = sum(learner.examples.values()) - sum(before.values())
     new = [repr(name) for name in learner.labels if name not in before]
@@ -75,6 +75,7 @@ def classify(
     as_json: JsonOption = False,
 ) -> None:
     """Rank the labels for each drawing. One that cannot be read is reported and passed over."""
+    from relsage.formats.ink_files import gather_drawings
     from relsage.sketch import SketchModel
 
     problems = []
@@ -84,7 +85,7 @@ def classify(
         say(f"error: {problem}")
 
     learner = SketchModel.load(model)
-    drawings, again = tee(read_drawings(files, skip, folder_labels=False))
+    drawings, again = tee(gather_drawings(files, skip, folder_labels=False))
     top = top if as_json else top or TABLE_LABELS
     rows = []
     predictions = learner.predict_many((drawing.ink for drawing in again), top=top)
@@ -128,18 +129,16 @@ def explain(
     explanation = SketchModel.load(model).explain(drawing.ink, label, versus=versus)
     if out:
         from relsage.report.sketch_pictures import draw_explanation
-        from relsage.storage import atomic_write
+        from relsage.storage import write_file
 
-        with atomic_write(out) as picture:
-            picture.write(draw_explanation(drawing.ink, explanation))
-    if as_json:
-        print_json(explanation)
-    else:
-        print_text(str(explanation))
+        write_file(out, draw_explanation(drawing.ink, explanation))
+    print_record(explanation, as_json)
 
 
 def _one_drawing(file: Path, number: int | None) -> "Drawing":
-    drawings = list(islice(read_drawings([file], folder_labels=False), number or 2))
+    from relsage.formats.ink_files import gather_drawings
+
+    drawings = list(islice(gather_drawings([file], folder_labels=False), number or 2))
     if number is None and len(drawings) > 1:
         raise InputError(f"{file}: holds several drawings; choose one with --number")
     if len(drawings) < (number or 1):

@@ -1,19 +1,23 @@
 """`relsage sketch evaluate` and `compare`."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from relsage.cli.console import print_json, print_table, print_text, progress, say
-from relsage.cli.evaluate import check_output
-from relsage.cli.options import ConfigOption, JsonOption
-from relsage.errors import InputError
+from relsage.cli.console import print_json, print_table, print_tables, progress, say
+from relsage.cli.options import (
+    ConfigOption,
+    JsonOption,
+    MethodsOption,
+    ScoreReportOption,
+    check_output,
+    split_commas,
+)
 
 if TYPE_CHECKING:
     from relsage.evaluation.sketches.splits import Split
-    from relsage.ink import Drawing
 
 METHODS = "default,tu-berlin-paper,single-level,hog-svm,lenet,food-cnn,resnet-50,dinov2-probe"
 
@@ -29,9 +33,6 @@ TestOption = Annotated[
 ]
 FoldsOption = Annotated[
     int | None, typer.Option(min=2, metavar="N", help="Test on each of N runs of them in turn.")
-]
-ReportOption = Annotated[
-    Path | None, typer.Option(metavar="X.html", help="Write the tables and plots as a page.")
 ]
 
 
@@ -51,7 +52,7 @@ def evaluate(
     plot: Annotated[
         Path | None, typer.Option(metavar="X.png", help="Draw the confusion matrix.")
     ] = None,
-    report: ReportOption = None,
+    report: ScoreReportOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Split DATA as the papers do, train and test; or test a model."""
@@ -59,14 +60,16 @@ def evaluate(
 
     from relsage.config import read_config
     from relsage.evaluation.sketches import scores, splits, trials
+    from relsage.formats.ink_files import gather_drawings
     from relsage.report import sketch_scores
     from relsage.sketch import SketchModel, SketchSettings
+    from relsage.storage import write_file
 
     if model and any((config, train, test, folds)):
         raise typer.BadParameter("--config, --train, --test and --folds have no use with --model")
     check_output(plot, ".png", [*data, model])
     check_output(report, ".html", [*data, model])
-    drawings = progress(read_drawings(data), "reading")
+    drawings = progress(gather_drawings(data), "reading")
     notes = []
     if model:
         learner, tests = SketchModel.load(model), splits.labeled(drawings)
@@ -84,21 +87,17 @@ def evaluate(
     if report:
         sketch_scores.write_evaluation(report, evaluation, ". ".join([about, *notes]))
     if plot:
-        _write(plot, sketch_scores.confusion_matrix(evaluation))
+        write_file(plot, sketch_scores.confusion_matrix(evaluation))
     if as_json:
         print_json({**asdict(evaluation), "notes": notes})
     else:
-        print_text("\n".join([about, *sketch_scores.evaluation_notes(evaluation)]))
-        for table in sketch_scores.evaluation_tables(evaluation):
-            print_text("")
-            print_table(table.columns, table.rows, table.title)
+        heading = "\n".join([about, *sketch_scores.evaluation_notes(evaluation)])
+        print_tables(heading, sketch_scores.evaluation_tables(evaluation))
 
 
 def compare(
     data: DataArgument,
-    methods: Annotated[
-        str, typer.Option(metavar="A,B,...", help="Baselines, bundled configs or TOML files.")
-    ] = METHODS,
+    methods: MethodsOption = METHODS,
     train: Annotated[
         list[int] | None,
         typer.Option(min=1, metavar="N", help="Learn each label's first N. Repeat for curves."),
@@ -106,20 +105,21 @@ def compare(
     test: TestOption = None,
     folds: FoldsOption = None,
     plot: Annotated[Path | None, typer.Option(metavar="X.png", help="Draw the accuracies.")] = None,
-    report: ReportOption = None,
+    report: ScoreReportOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Train this method and the baselines on the same splits; show their accuracy and cost."""
     from relsage.evaluation.sketches import splits, trials
+    from relsage.formats.ink_files import gather_drawings
     from relsage.report import sketch_scores
+    from relsage.storage import write_file
 
     check_output(plot, ".png", [*data])
     check_output(report, ".html", [*data])
-    names = filter(None, map(str.strip, methods.split(",")))
-    makers = {name: trials.method_named(name) for name in names}
+    makers = {name: trials.method_named(name) for name in split_commas(methods)}
     if not makers:
         raise typer.BadParameter("name a method", param_hint="--methods")
-    drawings = list(progress(read_drawings(data), "reading"))
+    drawings = list(progress(gather_drawings(data), "reading"))
     sizes: list[int | None] = [*sorted(set(train))] if train else [None]
     plans = [splits.divide(drawings, train=size, test=test, folds=folds) for size in sizes]
     results = []
@@ -133,32 +133,9 @@ def compare(
     if report:
         sketch_scores.write_comparison(report, results, about)
     if plot:
-        _write(plot, sketch_scores.accuracy_plot(results))
+        write_file(plot, sketch_scores.accuracy_plot(results))
     if not as_json:
         print_table(table.columns, table.rows, about)
-
-
-def read_drawings(
-    paths: Sequence[Path],
-    skip: Callable[[InputError], None] | None = None,
-    *,
-    folder_labels: bool = True,
-) -> "Iterator[Drawing]":
-    """A folder labels its own pictures if it has no subfolders, or is one of several."""
-    from relsage.formats import stream_drawings
-
-    homes: dict[str | None, set[Path]] = {}
-    for path in paths:
-        is_label = path.is_dir() and (len(paths) > 1 or not any(path.glob("[!._]*/")))
-        name = path.resolve().name if is_label else None
-        for drawing in stream_drawings(path, skip=skip, folder_labels=folder_labels):
-            if drawing.label == (folder := Path(drawing.source).parent).name:
-                homes.setdefault(drawing.label, set()).add(folder)
-            yield drawing._replace(label=drawing.label or name)
-    if joined := [sorted(folders) for folders in homes.values() if len(folders) > 1]:
-        say(
-            f"folders of one name are taken as one label, such as {joined[0][0]} and {joined[0][1]}"
-        )
 
 
 def _names(data: Sequence[Path]) -> str:
@@ -168,10 +145,3 @@ def _names(data: Sequence[Path]) -> str:
 def _describe(data: Sequence[Path], rounds: "Sequence[Split]") -> str:
     folds = f"{len(rounds)} folds, the first with " if len(rounds) > 1 else ""
     return f"{_names(data)}: {folds}{len(rounds[0].test):,} drawings to test"
-
-
-def _write(path: Path, picture: bytes) -> None:
-    from relsage.storage import atomic_write
-
-    with atomic_write(path) as file:
-        file.write(picture)

@@ -43,17 +43,12 @@ def tag(
     ] = None,
 ) -> None:
     """Find the objects in photos, and say how they relate."""
-    from msgspec.structs import replace
-
-    from relsage.config import read_config
-    from relsage.detection import DetectionSettings
     from relsage.tagging import Tagger
-    from relsage.tagging.jobs import tag_job
+    from relsage.tagging.jobs import model_settings, tag_job
     from relsage.tagging.photos import gather_photos, tagged_photos
 
-    detection = read_config(config, "detection", DetectionSettings)
-    detection = replace(detection, detector=detector or detection.detector)
-    words = [word.strip() for text in labels or () for word in text.split(",") if word.strip()]
+    detection = options.detection_settings(config, detector)
+    words = [word for text in labels or () for word in options.split_commas(text)]
     if labels and not words:
         raise typer.BadParameter("names no label", param_hint="--labels")
     listed = gather_photos(photos)
@@ -70,5 +65,5 @@ def tag(
         balance=balance,
         find=find,
     )
-    job = tag_job(tagger, listed, results.model_settings(model, sense), ray)
+    job = tag_job(tagger, listed, model_settings(model, sense), ray)
     shown.deliver(job, tagger.relater, lambda: tagged_photos(listed), total=len(listed))

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -57,6 +57,30 @@ def stream_drawings(
     labels = {file: file.parent.name for file in labeled}
     for file in files:
         yield from _read_file(file, labels.get(file), skip)
+
+
+def gather_drawings(
+    paths: Sequence[Path],
+    skip: Skip | None = None,
+    *,
+    folder_labels: bool = True,
+) -> Iterator[Drawing]:
+    """As `stream_drawings`, for each path.
+
+    A folder labels its own pictures if it has no subfolders, or is one of several.
+    """
+    homes: dict[str | None, set[Path]] = {}
+    for path in paths:
+        is_label = path.is_dir() and (len(paths) > 1 or not any(path.glob("[!._]*/")))
+        name = path.resolve().name if is_label else None
+        for drawing in stream_drawings(path, skip=skip, folder_labels=folder_labels):
+            if drawing.label == (folder := Path(drawing.source).parent).name:
+                homes.setdefault(drawing.label, set()).add(folder)
+            yield drawing._replace(label=drawing.label or name)
+    if joined := [sorted(folders) for folders in homes.values() if len(folders) > 1]:
+        log.warning(
+            f"folders of one name are taken as one label, such as {joined[0][0]} and {joined[0][1]}"
+        )
 
 
 def _drawing_files(folder: Path) -> list[Path]:

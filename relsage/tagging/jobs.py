@@ -1,5 +1,6 @@
 """The two long jobs: tagging photos, and relating the objects of a dataset."""
 
+import hashlib
 import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from relsage.errors import InputError
 from relsage.formats import encode_scene, stream_scenes
+from relsage.relations import BUNDLED_MODEL
 from relsage.scene import Scene
 from relsage.tagging.job import Job, Outcome
 from relsage.tagging.relater import Relater
@@ -54,6 +56,12 @@ def relate_job(
         ),
         settings={**settings, **relater.settings, "masks": masks, "pipe": once},
     )
+
+
+def model_settings(model: Path | None, senses: Sequence[str] | None) -> dict[str, Any]:
+    """What tells one job's model from another's."""
+    digest = hashlib.sha256((model or BUNDLED_MODEL).read_bytes()).hexdigest()
+    return {"model": digest, "sense": senses or []}
 
 
 def _with_masks(
