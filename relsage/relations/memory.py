@@ -220,7 +220,7 @@ class Memory:
 
     def _with_shapes(self, pairs: Pairs, pools: Indices) -> Indices:
         masked = pairs.masked()
-        return masked[(pools[masked] != UNRELATED) & self.settings.shapes]
+        return masked[pools[masked] != UNRELATED] if self.settings.shapes else masked[:0]
 
     def _number_images(self, pairs: Pairs) -> Indices:
         """For each pair."""
