@@ -33,6 +33,11 @@ class Origin(NamedTuple):
     digest: str
 
 
+def expanded(path: str | Path) -> Path:
+    """Where a write to `path` goes: `~` is the home folder. Any check before it must look here."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises at `~name`)
+
+
 @contextmanager
 def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
     """A binary file that takes `path`'s place only once the block has ended without error."""
@@ -183,7 +188,7 @@ def _pack(manifest: Any, arrays: Arrays) -> bytes:
 
 
 def _resolved(path: str | Path) -> Path:
-    return Path(os.path.expanduser(path)).resolve()  # noqa: PTH111 (Path's raises at `~name`)
+    return expanded(path).resolve()
 
 
 def _digest(data: bytes) -> str:

@@ -29,6 +29,7 @@ from relsage.detection.scoring import BoxPrecision, box_precision
 from relsage.detection.settings import BACKBONES, DetectionSettings, TrainingSettings
 from relsage.errors import ModelError, OutputError
 from relsage.images import read_image
+from relsage.storage import expanded
 
 CHECKPOINT_SECONDS = 300
 MAX_WARMUP_STEPS = 500
@@ -49,7 +50,7 @@ class Trainer:
         resume: bool = False,
         force: bool = False,
     ) -> None:
-        self.examples, self.out, self.settings = examples, Path(out), settings
+        self.examples, self.out, self.settings = examples, expanded(out), settings
         self.hardware = Hardware(settings.device, settings.precision)
         self.steps_per_epoch = math.ceil(len(examples) / settings.batch_size)
         self.total_steps = settings.epochs * self.steps_per_epoch
@@ -58,7 +59,7 @@ class Trainer:
         resuming = resume and self.out.exists()
         if self.out.exists() and not (resume or force):
             raise OutputError(f"{out}: already exists; go on with --resume, or replace it: --force")
-        self.rcnn, state = read_checkpoint(out) if resuming else (self._starting_network(), {})
+        self.rcnn, state = read_checkpoint(self.out) if resuming else (self._starting_network(), {})
         self.network = self.rcnn.network.to(self.hardware.device).train()
         for layer in self.network.modules():
             if isinstance(layer, torch.nn.BatchNorm2d):  # a few photos give poor statistics

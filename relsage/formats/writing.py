@@ -7,6 +7,7 @@ from relsage.errors import OutputError
 from relsage.formats import coco, jsonl, results, vrd
 from relsage.formats.reading import is_read_with
 from relsage.scene import Scene
+from relsage.storage import expanded
 
 _WRITERS = {
     "scenes": jsonl.write,
@@ -30,7 +31,7 @@ def write_scenes(
 ) -> None:
     """Write a file whole or not at all: as scenes, coco, vrd, csv or dot, or else by its suffix."""
     write = _WRITERS[output_format(path, format)]
-    write([scenes] if isinstance(scenes, Scene) else scenes, Path(path))
+    write([scenes] if isinstance(scenes, Scene) else scenes, expanded(path))
 
 
 def output_format(path: str | Path, format: str | None = None) -> str:
@@ -45,9 +46,9 @@ def output_format(path: str | Path, format: str | None = None) -> str:
 
 def check_not_input(path: str | Path, inputs: Iterable[str | Path]) -> None:
     """Refuse to write over an input, a file in an input folder, or a file read along with one."""
-    target = Path(path).resolve()
+    target = expanded(path).resolve()
     if not target.is_file():
         return
-    for source in filter(Path.exists, (Path(source).resolve() for source in inputs)):
+    for source in filter(Path.exists, (expanded(source).resolve() for source in inputs)):
         if target.samefile(source) or target.is_relative_to(source) or is_read_with(target, source):
             raise OutputError(f"{path}: is part of the input; write somewhere else")

@@ -18,6 +18,7 @@ from relsage.relations.explanation import Answer, Explanation
 from relsage.report.diagram import MASK_OPACITY, Diagram, diagram_of, mask_image
 from relsage.report.page import data_url, is_page, write_page
 from relsage.scene import Mask, Relation, Scene, word_key
+from relsage.storage import expanded
 from relsage.tagging.photos import PhotoOf
 from relsage.tagging.shortlist import certainty, shortlist
 
@@ -65,7 +66,8 @@ def check_report(path: str | Path, *, force: bool) -> None:
     """A report replaces only another page of ours, unless forced."""
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise OutputError(f"{path}: a report's name ends in .html")
-    if not force and Path(path).is_file() and Path(path).stat().st_size and not is_page(path):
+    target = expanded(path)
+    if not force and target.is_file() and target.stat().st_size and not is_page(target):
         raise OutputError(f"{path}: already exists, and is no report; replace it with --force")
 
 

@@ -13,6 +13,7 @@ from typing import Any, Generic, TypeVar
 from relsage.errors import InputError, OutputError
 from relsage.formats import output_format, write_scenes
 from relsage.scene import Scene
+from relsage.storage import expanded
 from relsage.tagging import remote
 from relsage.tagging.journal import Journal, hidden
 from relsage.tagging.query import best_first
@@ -102,12 +103,12 @@ def _digest(content: bytes) -> bytes:
 def _local_path(out: str) -> Path:
     """For a URI, the job's own files lie in the current folder."""
     if not remote.is_uri(out):
-        return Path(out)
+        return expanded(out)
     return Path(f"{_digest(out.encode()).hex()}-{Path(out.partition('?')[0]).name}")
 
 
 def _check_free(out: str, force: bool) -> None:
-    path = Path(out)
+    path = expanded(out)
     if not remote.is_uri(out) and path.exists() and not path.is_file():
         raise OutputError(f"{out}: cannot write: it is a folder or a device")
     taken = remote.exists(out) if remote.is_uri(out) else path.exists() and path.stat().st_size
