@@ -48,11 +48,11 @@ def train(
     from relsage.relations import RelationModel, RelationSettings
 
     settings = read_config(config, "relations", RelationSettings)
-    learner = RelationModel(settings)
-    if model is not None:
-        learner = options.load_model(
-            None if str(model) == "bundled" and not model.exists() else model
-        )
+    if model is None:
+        learner = RelationModel(settings)
+    else:
+        bundled = str(model) == "bundled" and not model.exists()
+        learner = options.load_model(None if bundled else model)
     if config and learner.settings != settings:
         raise InputError(f"{model}: was made with other settings than those of {config}")
     learner.choose_senses(options.parse_senses(sense))

@@ -62,14 +62,27 @@ def add_masks(
     scenes: Iterable[Scene], images: str | Path, settings: DetectionSettings | None = None
 ) -> Iterator[Scene]:
     """The same scenes, with a mask from the photos in `images` for each object that had none."""
-    photos = PhotoFolder(images)
-    masker = None
+    for outcome in mask_each(scenes, images, settings or DetectionSettings()):
+        if isinstance(outcome, InputError):
+            raise outcome
+        yield outcome
+
+
+def mask_each(
+    scenes: Iterable[Scene], images: str | Path, settings: DetectionSettings
+) -> Iterator[Scene | InputError]:
+    """As `add_masks`, but a scene whose photo cannot be read gives its error in its place."""
+    photos, masker = PhotoFolder(images), None
     for scene in scenes:
         if all(thing.mask for thing in scene.objects):
             yield scene
             continue
-        image = read_image(photo_of(scene, photos))
-        masker = masker or load_masker(settings or DetectionSettings())
+        try:
+            image = read_image(photo_of(scene, photos))
+        except InputError as error:
+            yield error
+            continue
+        masker = masker or load_masker(settings)
         objects = masker.complete(masker.prepare(image), scene.objects)
         yield scene.replace(objects=objects, width=image.width, height=image.height)
 

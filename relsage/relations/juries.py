@@ -12,14 +12,13 @@ from relsage.relations.memory import Memory, flat_scores, rows_of
 from relsage.relations.pairs import UNRELATED
 from relsage.relations.retrieval import Retrieved, retrieve, shelve
 from relsage.relations.voting import (
-    Floats,
     Probes,
     Votes,
     line_up,
     score_with,
     tally,
 )
-from relsage.relations.weights import Weights
+from relsage.relations.weights import Floats, Weights
 
 SHARPNESS = 20.0
 """A best item's vote is exp(SHARPNESS × similarity)."""

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from relsage.analogy.aligned import Indices
 from relsage.relations.kin import Kin, Loan
 from relsage.relations.memory import Group, Memory, rows_of
-
-Floats = NDArray[np.float32]
+from relsage.relations.weights import Floats
 
 NO_GAPS = np.zeros((1, 2, 1), np.float32)
 """For exact labels, which all count as label 0."""

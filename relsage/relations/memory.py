@@ -127,7 +127,8 @@ class Memory:
         return counts
 
     def learn(self, pairs: Pairs, pools: Indices) -> None:
-        cases, groups = self._encode(pairs, pools, taught=False)
+        labels = self._number_labels(pairs)
+        cases, groups = self._encode(pairs, labels[pairs.ends], pools, taught=False)
         homes = self.pools.add(cases, groups)
         self._note_sources(pairs, homes)
         self._note_sample(pairs, homes, cases)
@@ -135,13 +136,13 @@ class Memory:
             masked, rough = pairs.take(chosen), (self.pools.items.ids[homes[chosen]], cases[chosen])
             self.get_shapes().learn(masked, pools[chosen], self._number_images(masked), rough)
         things = np.unique(pairs.ends[pools != UNRELATED])
-        labels = self._number_labels(pairs)[things]
-        counts = np.bincount(labels, minlength=len(self.label_counts))
+        counts = np.bincount(labels[things], minlength=len(self.label_counts))
         self.label_counts = self.label_counts + counts
 
     def teach(self, pairs: Pairs, pools: Indices) -> None:
         """Keep each example whole. It replaces whatever an earlier scene taught of its case."""
-        cases, groups = self._encode(pairs, pools, taught=True)
+        labels = self._number_labels(pairs)[pairs.ends]
+        cases, groups = self._encode(pairs, labels, pools, taught=True)
         homes = self.pools.add(cases, groups, merge=False)
         self._note_sources(pairs, homes)
         if len(chosen := self._with_shapes(pairs, pools)):
@@ -235,9 +236,10 @@ class Memory:
             numbers[word] = self.symbols.labels.add(pairs.words[word])
         return np.asarray(numbers[pairs.things.labels])
 
-    def _encode(self, pairs: Pairs, pools: Indices, *, taught: bool) -> tuple[Bits, Indices]:
+    def _encode(
+        self, pairs: Pairs, labels: Indices, pools: Indices, *, taught: bool
+    ) -> tuple[Bits, Indices]:
         """Make room for new words, and give each example its case and its group."""
-        labels = self._number_labels(pairs)[pairs.ends]
         self.label_counts = np.pad(
             self.label_counts, (0, len(self.symbols.labels) - len(self.label_counts))
         )

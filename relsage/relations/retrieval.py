@@ -13,8 +13,7 @@ from relsage.analogy.aligned import Indices
 from relsage.compiled import compiled, in_slices
 from relsage.relations.memory import Memory
 from relsage.relations.pairs import UNRELATED
-
-Floats = NDArray[np.float32]
+from relsage.relations.weights import Floats
 
 _STEPS = 512  # gaps are sorted by counting, in steps of 1 / _STEPS_PER_GAP
 _STEPS_PER_GAP = 250

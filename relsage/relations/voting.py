@@ -17,9 +17,8 @@ from relsage.compiled import vectorized
 from relsage.relations.memory import Memory
 from relsage.relations.pairs import UNRELATED
 from relsage.relations.retrieval import Cells, Retrieved
-from relsage.relations.weights import EXTRA, MATCHED, MISSING, Weights
+from relsage.relations.weights import EXTRA, MATCHED, MISSING, Floats, Weights
 
-Floats = NDArray[np.float32]
 Votes = NDArray[np.float64]
 
 _UNPREPARED = 1.0  # no floor is above 0

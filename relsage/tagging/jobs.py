@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from relsage.errors import InputError
 from relsage.formats import encode_scene, stream_scenes
 from relsage.relations import BUNDLED_MODEL
 from relsage.scene import Scene
@@ -67,19 +66,7 @@ def model_settings(model: Path | None, senses: Sequence[str] | None) -> dict[str
 def _with_masks(
     relater: Relater, images: Path, settings: "DetectionSettings", scenes: Iterable[Scene]
 ) -> Iterator[Sequence[Outcome]]:
-    from relsage.detection.examples import photo_of
-    from relsage.detection.loading import load_masker
-    from relsage.images import PhotoFolder, read_image
+    from relsage.detection.loading import mask_each
 
-    photos, masker = PhotoFolder(images), None
-    for scene in scenes:
-        if not all(thing.mask for thing in scene.objects):
-            try:
-                image = read_image(photo_of(scene, photos))
-            except InputError as error:
-                yield [error]
-                continue
-            masker = masker or load_masker(settings)
-            objects = masker.complete(masker.prepare(image), scene.objects)
-            scene = scene.replace(objects=objects, width=image.width, height=image.height)
-        yield relater.relate([scene])
+    for outcome in mask_each(scenes, images, settings):
+        yield relater.relate([outcome]) if isinstance(outcome, Scene) else [outcome]

@@ -61,19 +61,13 @@ class Query(NamedTuple):
                     f"the nearest labels are: {nearest_labels(wanted, present)}."
                 )
 
-    def select(self, scene: Scene, k: int | None, top: int | None) -> Scene:
-        """Keep the ranked relations that match, and only then cut to `k` a pair and `top`."""
+    def select(self, scene: Scene, top: int | None) -> Scene:
+        """Keep the ranked relations whose two ends match, and only then cut to `top`."""
         subjects = _objects_called(self.subject, scene)
         objects = _objects_called(self.object, scene)
-        counts: dict[tuple[int, int], int] = {}
-        kept = []
-        for relation in scene.relations:
-            subject, object_ = pair = relation.subject, relation.object
-            wanted = self.predicate == ANY or self.predicate == word_key(relation.predicate)
-            if wanted and subject in subjects and object_ in objects and relation.score:
-                counts[pair] = counts.get(pair, 0) + 1
-                if k is None or counts[pair] <= k:
-                    kept.append(relation)
+        kept = [
+            r for r in scene.relations if r.subject in subjects and r.object in objects and r.score
+        ]
         return scene.replace(relations=kept[:top])
 
     def _plausibility(

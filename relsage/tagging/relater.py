@@ -9,6 +9,7 @@ from typing import Any
 
 from relsage.errors import InputError
 from relsage.relations import RelationModel
+from relsage.relations.pairs import batches
 from relsage.scene import Scene, word_key
 from relsage.tagging.query import ANY, Query, best_first
 
@@ -58,7 +59,6 @@ class Relater:
         self.tell_readings(scenes)
         if (query := self.query) is None:
             return list(self.model.predict_many(scenes, **self.options))
-        k, top = self.options["k"], self.options["top"]
         predicate = None if query.predicate == ANY else query.predicate
         uncut: dict[str, Any] = {**self.options, "top": None, "predicate": predicate}
         results = [scene.replace(relations=[]) for scene in scenes]
@@ -66,20 +66,12 @@ class Relater:
         for index, scene in zip(
             hopeful, self.model.predict_many(hopeful.values(), **uncut), strict=True
         ):
-            results[index] = query.select(scene, k, top)
+            results[index] = query.select(scene, self.options["top"])
         return results
 
     def relate_batches(self, scenes: Iterable[Scene]) -> Iterator[list[Scene]]:
         """Relate in batches that are large enough to be quick, and small enough to hold."""
-        batch, pairs = [], 0
-        for scene in scenes:
-            batch.append(scene)
-            pairs += max(len(scene.objects) ** 2, 20)
-            if pairs >= BATCH_PAIRS:
-                yield self.relate(batch)
-                batch, pairs = [], 0
-        if batch:
-            yield self.relate(batch)
+        return map(self.relate, batches(scenes, BATCH_PAIRS))
 
     def tell_readings(self, scenes: Iterable[Scene]) -> None:
         """Log, once a label, how the model understands those that it never learned."""
