@@ -2,10 +2,10 @@
 
 import io
 import os
-import warnings
+import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -19,6 +19,7 @@ from relsage.errors import InputError, LimitError, RelsageError
 ImageSource = str | os.PathLike[str] | Image.Image | NDArray[Any]
 
 MAX_PIXELS = 250_000_000
+_USUAL_PIXELS = 80_000_000  # under Pillow's own limit
 FORMATS = ("JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "JPEG2000", "PPM")
 # HEIC cannot be read, but is listed so that such photos are reported and not silently left out.
 SUFFIXES = {
@@ -27,10 +28,7 @@ SUFFIXES = {
 }
 _HEIC_SIGNS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftyphevx", b"ftypheim", b"ftypheis")
 
-# Pillow warns at 89 megapixels and refuses twice that, which is less than some phones take.
-if Image.MAX_IMAGE_PIXELS:
-    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS // 2)
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+_PILLOW_LIMIT = threading.RLock()
 
 # By EXIF orientation. From 5 up, width and height change places.
 _TURNS = {
@@ -50,17 +48,17 @@ def read_image(source: ImageSource) -> Image.Image:
     An array is height × width, with up to four channels last: uint8, uint16, bool, or from 0 to 1.
     """
     if isinstance(source, str | os.PathLike):
-        with _opened(source) as image:
+        with open_image(source) as image:
             return _as_shown(image)
     with _blamed_on(getattr(source, "filename", "") or "the image"):
         image = source if isinstance(source, Image.Image) else _from_array(np.asarray(source))
-        _check_size(image)
-        return _as_shown(image)
+        with room_for(image):
+            return _as_shown(image)
 
 
 def image_size(path: str | Path) -> tuple[int, int]:
     """The width and height of the upright image, read from the file's header."""
-    with _opened(path) as image:
+    with open_image(path) as image:
         width, height = image.size
         return (height, width) if _orientation(image) >= 5 else (width, height)
 
@@ -127,15 +125,37 @@ def _photos_under(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
 
 
 @contextmanager
-def _opened(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
+def open_image(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
     with _blamed_on(path), Path(path).open("rb") as file:
         if not file.peek(1):
             raise InputError("the file is empty")
         if file.peek(12)[4:12] in _HEIC_SIGNS:
             raise InputError("HEIC photos cannot be read; convert it to JPEG or PNG")
-        with Image.open(file, formats=FORMATS) as image:
-            _check_size(image)
+        with _without_pillows_limit():
+            image = Image.open(file, formats=FORMATS)
+        with image, room_for(image):
             yield image
+
+
+def room_for(image: Image.Image) -> AbstractContextManager[None]:
+    """Refuse an image past our limit. In the block, Pillow decodes and crops one within it."""
+    if image.width * image.height > MAX_PIXELS:
+        raise LimitError(f"over the limit of {MAX_PIXELS:,} pixels")
+    if 0 in image.size:
+        raise InputError("it has no pixels")
+    is_usual = image.width * image.height <= _USUAL_PIXELS
+    return nullcontext() if is_usual else _without_pillows_limit()
+
+
+@contextmanager
+def _without_pillows_limit() -> Iterator[None]:
+    """Its limit is less than some phones take, and can only be set for the whole process."""
+    with _PILLOW_LIMIT:
+        limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+        try:
+            yield
+        finally:
+            Image.MAX_IMAGE_PIXELS = limit
 
 
 @contextmanager
@@ -151,13 +171,6 @@ def _blamed_on(name: object) -> Iterator[None]:
     except Exception as error:  # Pillow's decoders raise errors of every kind
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{name}: cannot read the image: {cause}") from error
-
-
-def _check_size(image: Image.Image) -> None:
-    if image.width * image.height > MAX_PIXELS:
-        raise LimitError(f"over the limit of {MAX_PIXELS:,} pixels")
-    if 0 in image.size:
-        raise InputError("it has no pixels")
 
 
 def _orientation(image: Image.Image) -> int:

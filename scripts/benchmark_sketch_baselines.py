@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from relsage.evaluation.sketch_baselines import BASELINES, Baseline
-from relsage.evaluation.sketch_baselines.features import FeatureClassifier, Features
-from relsage.formats.ink_files import stream_drawings
+from relsage.evaluation.sketches.baselines import BASELINES, Baseline
+from relsage.evaluation.sketches.baselines.features import FeatureClassifier, Features
+from relsage.formats.drawings import stream_drawings
 from relsage.ink import Drawing, Ink
 
 Split = tuple[Sequence[int], Sequence[int]]

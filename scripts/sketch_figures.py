@@ -12,9 +12,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from relsage.config import read_config
-from relsage.evaluation.sketches.scores import score
+from relsage.evaluation.sketches.comparison import Recognizer, answer, method_named, run_trial
+from relsage.evaluation.sketches.scoring import score
 from relsage.evaluation.sketches.splits import Split, divide
-from relsage.evaluation.sketches.trials import Recognizer, answer, method_named, run_trial
 from relsage.formats import stream_drawings
 from relsage.formats.bitmap import trace_bitmap
 from relsage.ink import Drawing, Ink

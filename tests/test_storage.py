@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 from relsage.errors import OutputError
-from relsage.storage import atomic_write, load_archive, save_archive
+from relsage.storage.archive import load_archive, save_archive
+from relsage.storage.output import atomic_write
 
-STEPS = ["pathlib.Path.open", "shutil.copymode", "os.fsync", "os.replace"]
+STEPS = ["pathlib.Path.mkdir", "shutil.copymode", "os.fsync", "os.replace"]
 
 
 def save(path, number):
@@ -53,7 +54,8 @@ def test_a_full_disk_loses_nothing(tmp_path, monkeypatch, step):
 def test_a_kill_or_a_short_write_leaves_the_old_model_whole(tmp_path, sabotage, status):
     save(tmp_path / "model", 1)
     program = (
-        "import os, resource, sys, numpy, filelock; from relsage.storage import save_archive\n"
+        "import os, resource, sys, numpy, filelock\n"
+        "from relsage.storage.archive import save_archive\n"
         f"def die(*_): os.kill(os.getpid(), 9)\n{sabotage}\n"
         "save_archive(sys.argv[1], 'test', 2, {'a': numpy.arange(999)}, origin=None, force=True)"
     )
@@ -75,7 +77,7 @@ def test_a_link_and_a_files_mode_survive(tmp_path):
     real.write_bytes(b"old")
     real.chmod(0o600)
     link.symlink_to(real)
-    with atomic_write(link) as file:
+    with atomic_write(link, force=True) as file:
         file.write(b"new")
     assert (link.is_symlink(), real.read_bytes(), real.stat().st_mode & 0o777) == (
         True,

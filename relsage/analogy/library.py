@@ -2,10 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
-from typing import NamedTuple
-
-import numpy as np
+from typing import Any, NamedTuple, Self
 
 from relsage.analogy.batch import CaseBatch
 from relsage.analogy.case import Case
@@ -15,6 +12,8 @@ from relsage.analogy.retrieval import Retrieved
 from relsage.analogy.settings import DEFAULTS, MatchSettings, RetrievalSettings, SageSettings
 from relsage.analogy.sme import Cases
 from relsage.errors import InputError
+from relsage.learner import Learner
+from relsage.storage.archive import Arrays
 
 POOL = "cases"
 
@@ -26,8 +25,10 @@ class Reminding(NamedTuple):
     cosine: float  # MAC's score
 
 
-class CaseLibrary:
+class CaseLibrary(Learner):
     """MAC/FAC over cases that are kept as they came. Their ids run 0, 1, 2, ..."""
+
+    KIND = Pools.KIND
 
     def __init__(
         self,
@@ -35,26 +36,26 @@ class CaseLibrary:
         retrieval: RetrievalSettings | None = None,
         matching: MatchSettings = DEFAULTS,
     ) -> None:
+        super().__init__()
         retrieval = retrieval or RetrievalSettings()
         self._pools = Pools(SageSettings(max_sources=0, matching=matching, retrieval=retrieval))
-        self.extend(cases)
+        self.learn(cases)
 
     def add(self, case: Case) -> int:
         if isinstance(case, list | CaseBatch):
             raise InputError("add takes one case; give several to extend")
-        return int(self.extend([case])[0])
+        return int(self.learn([case])[0])
 
-    def extend(self, cases: Cases) -> Array:
+    def learn(self, cases: Cases) -> Array:
         """Returns the new ids."""
-        first = self._pools.examples
         if isinstance(cases, CaseBatch | Case | str):
-            self._pools.add(cases, POOL, merge=False)
-        else:
-            # A few at a time, so that a large library is never in memory twice.
-            waiting = iter(cases)
-            while some := list(islice(waiting, 2000)):
-                self._pools.add(some, POOL, merge=False)
-        return np.arange(first, self._pools.examples)
+            return self._pools.keep_whole([CaseBatch.of(cases)], POOL)
+        waiting = iter(cases)
+        # A few at a time, so that a large library is never in memory twice.
+        some = iter(lambda: list(islice(waiting, 2000)), [])
+        return self._pools.keep_whole(list(map(CaseBatch.of, some)), POOL)
+
+    extend = learn
 
     def retrieve(self, probe: Case) -> list[Reminding]:
         """Best first."""
@@ -78,11 +79,11 @@ class CaseLibrary:
     def __repr__(self) -> str:
         return f"<CaseLibrary of {len(self):,} cases>"
 
-    def save(self, path: str | Path, *, force: bool = False) -> None:
-        self._pools.save(path, force=force)
+    def to_state(self) -> tuple[Any, Arrays]:
+        return self._pools.to_state()
 
     @classmethod
-    def load(cls, path: str | Path) -> "CaseLibrary":
+    def from_state(cls, content: Any, arrays: Arrays) -> Self:
         library = cls()
-        library._pools = Pools.load(path)
+        library._pools = Pools.from_state(content, arrays)
         return library

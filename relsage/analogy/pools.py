@@ -1,20 +1,19 @@
 """SAGE's pools: one for each concept, searched together or apart."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
-from typing import Any
+from contextlib import contextmanager
+from typing import Any, Self
 
 import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from relsage import storage
 from relsage.analogy import packing
 from relsage.analogy.batch import CaseBatch, extract
 from relsage.analogy.core.layout import Array, Rules
 from relsage.analogy.core.mac import FOUND, index_items
 from relsage.analogy.core.running import run, run_matching
-from relsage.analogy.core.sage import Lesson, absorb
+from relsage.analogy.core.sage import Examples, absorb
 from relsage.analogy.core.store import empty_store, with_room
 from relsage.analogy.item import Item
 from relsage.analogy.retrieval import Retrieved, retrieve
@@ -28,9 +27,9 @@ from relsage.analogy.settings import (
 from relsage.analogy.sexpr import brief
 from relsage.analogy.sme import Cases, number_anchors
 from relsage.analogy.vocabulary import Declared, agreed
-from relsage.errors import InputError
-
-KIND = "pools"
+from relsage.errors import InputError, check_stored
+from relsage.learner import Learner
+from relsage.storage.archive import Arrays
 
 
 class _Content(msgspec.Struct):
@@ -42,13 +41,16 @@ class _Content(msgspec.Struct):
     declared: Declared
 
 
-class Pools:
+class Pools(Learner):
     """Generalizations and outliers. An item's id is its place in order of creation, for good.
 
-    Any number of threads may retrieve at once, but not while one adds or removes.
+    They change in place, since a copy would cost far more than learning one example does.
     """
 
+    KIND = "pools"
+
     def __init__(self, settings: SageSettings | None = None) -> None:
+        super().__init__()
         self.settings = settings or SageSettings()
         self.examples = 0  # how many have been added
         self._pools: dict[str, int] = {}
@@ -57,16 +59,18 @@ class Pools:
         self._entities = number_anchors(self.settings.anchors)
         self._tables: list[list[str]] = [[], [], []]
         self._store = with_room(empty_store(self.settings.max_sources), 0)
-        self._origin: storage.Origin | None = None
+        self._backup, self._changes = with_room(empty_store(1), 0), 0
 
     @property
     def names(self) -> tuple[str, ...]:
-        return tuple(self._pools)
+        with self._lock.reading():
+            return tuple(self._pools)
 
     @property
     def counts(self) -> Array:
         """By id, how many examples each item holds; 0 for one that was removed."""
-        return self._column("count").copy()
+        with self._lock.reading():
+            return self._column("count").copy()
 
     @property
     def weights(self) -> Array:
@@ -76,7 +80,7 @@ class Pools:
     def _column(self, field: str) -> Array:
         return self._store.entries[field][: self._store.totals["items"][0]]
 
-    def add(
+    def learn(
         self,
         cases: Cases,
         pool: str | Sequence[str],
@@ -90,6 +94,47 @@ class Pools:
         With `merge=False` each becomes an outlier.
         """
         batch = CaseBatch.of(cases)
+        with self._changing() as old_items:
+            return self._absorb(self._examples(batch, pool, sources, merge, old_items))
+
+    add = learn
+
+    def keep_whole(self, batches: list[CaseBatch], pool: str) -> Array:
+        """Learn all as outliers, in one change. The list is emptied, to free memory on the way."""
+        with self._changing() as old_items:
+            while batches:
+                self._absorb(self._examples(batches.pop(0), pool, None, False, old_items))
+            return np.arange(old_items, self._store.totals["items"][0])
+
+    @contextmanager
+    def _changing(self) -> Iterator[int]:
+        """Gives the number of items so far. If the block raises, all is put back as it was."""
+        with self._lock.writing():
+            tables = self._pools, self._functors, self._entities
+            sizes, items = list(map(len, tables)), int(self._store.totals["items"][0])
+            before = self.examples, self._declared
+            self._backup.totals[0] = 0
+            self._changes += 1
+            try:
+                yield items
+            except BaseException:
+                self.examples, self._declared = before
+                for table, size in zip(tables, sizes, strict=True):
+                    while len(table) > size:
+                        table.popitem()
+                self._store.totals["items"] = items
+                packing.put_back(self._store, self._backup)
+                self._adopt(packing.pack(self._store))  # works the content vectors out again
+                raise
+
+    def _examples(
+        self,
+        batch: CaseBatch,
+        pool: str | Sequence[str],
+        sources: ArrayLike | None,
+        merge: bool,
+        old_items: int,
+    ) -> Examples:
         pools = [pool] * len(batch) if isinstance(pool, str) else list(pool)
         default = np.arange(self.examples, self.examples + len(batch))
         origins = default if sources is None else np.asarray(sources)
@@ -105,7 +150,7 @@ class Pools:
         self._declared = self._agreed(batch)
         numbers = [self._pools.setdefault(str(name), len(self._pools)) for name in pools]
         retrieval = self.settings.retrieval
-        lesson = Lesson(
+        return Examples(
             batch.numbered(self._functors, self._entities),
             np.array(numbers, np.int64),
             origins.astype(np.int64),
@@ -116,27 +161,29 @@ class Pools:
             normalization_number(retrieval.normalization),
             np.zeros(retrieval.top, FOUND),
             np.zeros(len(self._pools), bool),
+            self._changes,
+            old_items,
+            self._backup,
         )
-        return self._learn(lesson)
 
     def _agreed(self, batch: CaseBatch) -> Declared:
         return agreed((self._functors, self._declared), (batch.functors, batch.declared))
 
-    def _learn(self, lesson: Lesson) -> Array:
-        """If an example is past a limit, those before it stay learned."""
-        rules, items = self._rules(self._functors), np.full(len(lesson.pools), -1)
+    def _absorb(self, examples: Examples) -> Array:
+        rules, items = self._rules(self._functors), np.full(len(examples.pools), -1)
         self._store.totals["functors"] = len(self._functors)
         done = 0
         try:
             while True:
                 self._store = with_room(self._store, len(self._pools))
-                space = run_matching(absorb, rules, self._store, lesson, items, start=done)
+                space = run_matching(absorb, rules, self._store, examples, items, start=done)
                 if (done := int(space.done[0])) == len(items):
+                    self.examples += done
                     return items
+                self._backup = with_room(self._backup, 0)
+                examples = examples._replace(backup=self._backup)
         except InputError as error:
             raise type(error)(f"case {np.count_nonzero(items >= 0)}: {error}") from None
-        finally:
-            self.examples += int(np.count_nonzero(items >= 0))
 
     def _rules(self, functors: dict[str, int], local_scores: LocalScores | None = None) -> Rules:
         rules = self.settings.matching.rules(functors, local_scores)
@@ -152,18 +199,20 @@ class Pools:
         threads: int | None = None,
     ) -> Retrieved:
         """MAC/FAC over all pools, over those named, or by a (probes, pools) array of booleans."""
-        batch, functors = CaseBatch.of(probes), dict(self._functors)
-        self._agreed(batch)
-        stack = batch.numbered(functors, number_anchors(self.settings.anchors))
-        chosen, rules = self._choose(pools, len(batch)), self._rules(functors, local_scores)
-        return retrieve(
-            self._store, stack, chosen, rules, retrieval or self.settings.retrieval, threads
-        )
+        batch = CaseBatch.of(probes)
+        with self._lock.reading():
+            self._agreed(batch)
+            functors = dict(self._functors)
+            stack = batch.numbered(functors, number_anchors(self.settings.anchors))
+            chosen, rules = self._choose(pools, len(batch)), self._rules(functors, local_scores)
+            return retrieve(
+                self._store, stack, chosen, rules, retrieval or self.settings.retrieval, threads
+            )
 
     def classify(self, probes: Cases) -> list[str | None]:
         """The pool of the item most like each probe; None where nothing is like it at all."""
-        names = [*self._pools, None]
-        return [names[pool] for pool in self.retrieve(probes).pools[:, 0].tolist()]
+        best, names = self.retrieve(probes).pools[:, 0], [*self.names, None]
+        return [names[pool] for pool in best.tolist()]
 
     def _choose(self, pools: str | Iterable[str] | Array | None, probes: int) -> Array:
         if isinstance(pools, np.ndarray) and pools.dtype == bool:
@@ -184,13 +233,15 @@ class Pools:
 
     def ids(self, pool: str | None = None) -> Array:
         """Of the items of one pool, or of all."""
-        wanted = True if pool is None else self._column("pool") == self._number(pool)
-        return np.flatnonzero((self._column("count") > 0) & wanted)
+        with self._lock.reading():
+            wanted = True if pool is None else self._column("pool") == self._number(pool)
+            return np.flatnonzero((self._column("count") > 0) & wanted)
 
     def remove(self, item: int) -> None:
-        entry = self._entry(item)
-        entry["count"] = self._store.vectors.scales[entry["column"]] = 0
-        self._store.stack.spans[item] = self._store.sources[item] = 0
+        with self._lock.writing():
+            entry = self._entry(item)
+            entry["count"] = self._store.vectors.scales[entry["column"]] = 0
+            self._store.stack.spans[item] = self._store.sources[item] = 0
 
     def _entry(self, item: int) -> Any:
         if not (0 <= item < self._store.totals["items"][0] and self._store.entries["count"][item]):
@@ -198,6 +249,10 @@ class Pools:
         return self._store.entries[item]
 
     def __getitem__(self, item: int) -> Item:
+        with self._lock.reading():
+            return self._item(item)
+
+    def _item(self, item: int) -> Item:
         pool, count, weight, *_ = self._entry(item).tolist()
         numbered = self._pools, self._functors, self._entities
         if list(map(len, self._tables)) != list(map(len, numbered)):
@@ -208,10 +263,14 @@ class Pools:
         return Item(int(item), pools[pool], count, weight, sources, case)
 
     def __iter__(self) -> Iterator[Item]:
-        return map(self.__getitem__, self.ids())
+        for item in self.ids():
+            with self._lock.reading():  # another thread may have removed it since
+                found = [self._item(item)] if self._store.entries["count"][item] else []
+            yield from found
 
     def __len__(self) -> int:
-        return int(np.count_nonzero(self._column("count")))
+        with self._lock.reading():
+            return int(np.count_nonzero(self._column("count")))
 
     def __repr__(self) -> str:
         return (
@@ -220,39 +279,26 @@ class Pools:
 
     def to_state(self, prefix: str = "") -> tuple[Any, dict[str, Array]]:
         """JSON-able content, and arrays whose names start with `prefix`, to embed in an archive."""
-        tables = list(self._pools), list(self._functors), list(self._entities)
-        content = _Content(self.settings, *tables, self.examples, self._declared)
-        arrays = {prefix + name: array for name, array in packing.pack(self._store).items()}
+        with self._lock.reading():
+            tables = list(self._pools), list(self._functors), list(self._entities)
+            content = _Content(self.settings, *tables, self.examples, self._declared)
+            arrays = {prefix + name: array for name, array in packing.pack(self._store).items()}
         return msgspec.to_builtins(content), arrays
 
     @classmethod
-    def from_state(cls, content: Any, arrays: storage.Arrays, prefix: str = "") -> "Pools":
-        """Raises what `storage.load_archive` reports as damage, if the state is unsound."""
+    def from_state(cls, content: Any, arrays: Arrays, prefix: str = "") -> Self:
         saved = msgspec.convert(content, _Content)
         pools = cls(saved.settings)
         pools.examples, pools._declared = saved.examples, saved.declared
         tables = pools._pools, pools._functors, pools._entities
         for table, names in zip(tables, (saved.pools, saved.functors, saved.entities), strict=True):
             table.update({name: number for number, name in enumerate(names)})
-            if list(table) != names:
-                raise ValueError("the pools hold an impossible table of names")
-        rules = pools._rules(pools._functors)
-        own = {
-            name.removeprefix(prefix): a for name, a in arrays.items() if name.startswith(prefix)
-        }
-        sizes = len(saved.functors), len(saved.entities), len(saved.pools)
-        pools._store = packing.unpack(own, *sizes, saved.settings.max_sources)
-        run(index_items, rules, pools._store)
+            check_stored(list(table) == names, "tables of names")
+        own = (name for name in arrays if name.startswith(prefix))
+        pools._adopt({name.removeprefix(prefix): arrays[name] for name in own})
         return pools
 
-    def save(self, path: str | Path, *, force: bool = False) -> None:
-        """Replacing a file takes `force`, unless these pools came from it or last went to it."""
-        self._origin = storage.save_archive(
-            path, KIND, *self.to_state(), origin=self._origin, force=force
-        )
-
-    @classmethod
-    def load(cls, path: str | Path) -> "Pools":
-        pools, origin = storage.load_archive(path, KIND, cls.from_state)
-        pools._origin = origin
-        return pools
+    def _adopt(self, arrays: Arrays) -> None:
+        sizes = len(self._functors), len(self._entities), len(self._pools)
+        self._store = packing.unpack(arrays, *sizes, self.settings.max_sources)
+        run(index_items, self._rules(self._functors), self._store)

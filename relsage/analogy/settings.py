@@ -8,19 +8,15 @@ import msgspec
 import numpy as np
 
 from relsage.analogy.core.layout import LINK, MAX_FUNCTORS, MAX_LINKS, NO_LINKS, Array, Rules
+from relsage.analogy.generalizing import SAME_FUNCTOR, TRICKLE_DOWN
 from relsage.analogy.sexpr import brief
-from relsage.errors import InputError, LimitError
+from relsage.errors import InputError, LimitError, check_range
 
 Probability = Literal["off", "difference", "utility", "product"]
 Normalization = Literal["mean", "geometric", "base", "target", "max", "even", "raw"]
 # By (base functor, target functor), or by a lone functor for a match with itself.
 # `match` also takes (base expression, target expression), as tuples.
 LocalScores = Mapping[Any, float]
-
-
-def check_range(settings: object, name: str, low: float, high: float) -> None:
-    if not low <= (value := getattr(settings, name)) <= high:
-        raise InputError(f"{name} must lie between {low:g} and {high:g}, not at {value}")
 
 
 def check_score(pair: object, score: float) -> None:
@@ -46,9 +42,9 @@ def normalization_number(name: Normalization) -> int:
 class MatchSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True):
     """The defaults are SME v4's."""
 
-    same_functor: float = 0.0005
+    same_functor: float = SAME_FUNCTOR
     same_function: float = 0.0002
-    trickle_down: float = 8.0
+    trickle_down: float = TRICKLE_DOWN
     cutoff: float = 0.8
     max_mappings: int = 3
     probability: Probability = "off"
@@ -100,8 +96,10 @@ class MatchSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dic
 
     def _ascensions(self, functors: Mapping[str, int]) -> dict[int, int]:
         """For two kindred functors, the steps from the farther one up to where they meet."""
+        if not self.taxonomy:
+            return {}
         below: dict[str, dict[int, int]] = {}
-        for functor, number in functors.items() if self.taxonomy else ():
+        for functor, number in functors.items():
             level = {functor}
             for steps in range(self.max_ascension + 1):
                 for name in level:

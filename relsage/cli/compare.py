@@ -7,12 +7,15 @@ import typer
 
 from relsage.cli.console import print_json, print_tables, say
 from relsage.cli.options import (
+    ForceOption,
+    GuessesOption,
     JsonOption,
     MethodsOption,
     ScoreReportOption,
-    check_output,
     split_commas,
 )
+from relsage.storage.generated import check_generated, write_picture
+from relsage.storage.names import name_to_share
 
 if TYPE_CHECKING:
     from relsage.evaluation.comparison import Result
@@ -65,11 +68,15 @@ def compare(
     ] = None,
     report: ScoreReportOption = None,
     as_json: JsonOption = False,
+    accept_guesses: GuessesOption = False,
+    force: ForceOption = False,
 ) -> None:
     """Train this method and the baselines on one split; show their accuracy and cost."""
     from relsage.evaluation import comparison
-    from relsage.formats import read_scenes
+    from relsage.formats import files_read, read_scenes
+    from relsage.formats.decoding import located
     from relsage.images import PhotoFolder
+    from relsage.scene.guesses import without_guesses
 
     if test and folds:
         raise typer.BadParameter("give only one of TEST and --folds")
@@ -78,12 +85,15 @@ def compare(
     if not names and (plot or not files):
         raise typer.BadParameter("name a method to train", param_hint="--methods")
     inputs = [train, test, detections, *(path for each in files.values() for path in each.values())]
-    check_output(plot, ".png", [*inputs, images])
-    check_output(report, ".html", inputs)
+    for page, suffix in (plot, ".png"), (report, ".html"):
+        check_generated(page, suffix, force=force, inputs=files_read(inputs, images, *names))
     photos = PhotoFolder(images) if images else None
     makers = {name: comparison.method_named(name, photos) for name in names}
 
     scenes = read_scenes(train, images=images, split="train" if test else None)
+    if not accept_guesses:
+        with located(train):
+            scenes = list(without_guesses(scenes))
     if test:
         truth = read_scenes(test, images=images, split="test")
         splits = [comparison.Split(scenes, truth)]
@@ -102,9 +112,9 @@ def compare(
     results = []
     for name, make in makers.items():
         say(f"training and scoring {name}")
-        results.append(contest.run(name, make, sizes, draws))
+        results.append(contest.run(name_to_share(name), make, sizes, draws))
     about += f": {contest.training_images:,} training and {len(contest.truth.scenes):,} test images"
-    _show([*results, *read], about, notes, as_json, plot, report)
+    _show([*results, *read], about, notes, as_json, plot, report, force)
 
 
 def _named_files(
@@ -115,7 +125,7 @@ def _named_files(
         for text in texts:
             name, _, path = text.partition("=")
             if not path or Path(text).exists():
-                name = path = text
+                name, path = name_to_share(text), text
             if name in methods or task in files.setdefault(name, {}):
                 raise typer.BadParameter(f"two rows are called {name!r}; use NAME=FILE")
             files[name][task] = Path(path)
@@ -129,8 +139,9 @@ def _show(
     as_json: bool,
     plot: Path | None,
     report: Path | None,
+    force: bool,
 ) -> None:
-    from relsage.report.score_tables import comparison_tables
+    from relsage.report.scores.tables import comparison_tables
 
     if as_json:
         for result in results:
@@ -138,10 +149,10 @@ def _show(
     else:
         print_tables(about, comparison_tables(results))
     if plot:
-        from relsage.report.score_pages import write_curves
+        from relsage.report.scores.relations import curve_plot
 
-        write_curves(plot, results)
+        write_picture(plot, curve_plot(results), force=force)
     if report:
-        from relsage.report.score_pages import write_comparison
+        from relsage.report.scores.relations import comparison_page
 
-        write_comparison(report, results, about, notes)
+        comparison_page(results, about, notes).write(report, force=force)

@@ -1,12 +1,14 @@
 """What people see: tables on stdout; messages and progress on stderr. Users' words stay text."""
 
 import logging
+import shlex
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
-    from relsage.report.score_tables import Table as ScoreTable
+    from relsage.advice import Advice
+    from relsage.report.scores.tables import Table as ScoreTable
 
 Item = TypeVar("Item")
 
@@ -22,6 +24,22 @@ def say(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
+def advise(advice: "Iterable[Advice]") -> None:
+    """Say each, and the way to act on it from the command line."""
+    for each in advice:
+        remedy = ""
+        if each.kind == "similar predicate":
+            command = f"relsage edit MODEL --rename {shlex.quote('='.join(each.words))} --out MODEL"
+            remedy = f"; if they mean the same, join them: {command}"
+        elif each.kind == "unknown label":
+            remedy = (
+                f"; say what it is like with --sense {shlex.quote(f'{each.words[0]}=truck.n.01')}"
+            )
+        elif each.kind == "unlearned label" and each.words:
+            remedy = f"; --sense can choose {', '.join(each.words)}"
+        say(each.text + remedy)
+
+
 def print_text(text: str) -> None:
     print("\n".join(map(printable, text.split("\n"))))
 
@@ -29,7 +47,11 @@ def print_text(text: str) -> None:
 def print_json(record: Any) -> None:
     import msgspec
 
-    sys.stdout.buffer.write(msgspec.json.encode(record) + b"\n")
+    print_bytes(msgspec.json.encode(record) + b"\n")
+
+
+def print_bytes(content: bytes) -> None:
+    sys.stdout.buffer.write(content)
     sys.stdout.buffer.flush()
 
 

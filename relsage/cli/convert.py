@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from relsage.cli.console import progress, say
-from relsage.cli.options import ImagesOption
+from relsage.cli.options import ForceOption, ImagesOption
 
 
 def convert(
@@ -32,14 +32,16 @@ def convert(
     split: Annotated[
         str | None, typer.Option(metavar="train|test", help="Take one split of a PSG file.")
     ] = None,
+    force: ForceOption = False,
 ) -> None:
     """Write annotations or results in another format."""
     from relsage import formats
+    from relsage.storage.output import check_output
 
     name = formats.output_format(out, format)
-    formats.check_not_input(out, data)
+    check_output(out, force=force, inputs=formats.files_read(data, images))
     scenes = chain.from_iterable(
         formats.stream_scenes(path, images=images, split=split) for path in data
     )
-    formats.write_scenes(progress(scenes, "Converting"), out, format=name)
+    formats.write_scenes(progress(scenes, "Converting"), out, format=name, force=force)
     say(f"wrote {out} as {name}")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from relsage.cli.console import print_json, print_text, progress, say
-from relsage.cli.options import JsonOption
+from relsage.cli.options import ForceOption, GuessesOption, JsonOption
 from relsage.errors import InputError
 
 if TYPE_CHECKING:
@@ -47,7 +47,8 @@ def train(
         str, typer.Option(metavar="auto|full|half", help="auto: mixed where it is faster.")
     ] = "auto",
     resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in --out.")] = False,
-    force: Annotated[bool, typer.Option("--force", help="Replace --out.")] = False,
+    accept_guesses: GuessesOption = False,
+    force: ForceOption = False,
     json: JsonOption = False,
 ) -> None:
     """Fine-tune Faster R-CNN on a dataset's boxes, and report COCO mAP."""
@@ -56,6 +57,7 @@ def train(
     from relsage import formats
     from relsage.detection.examples import gather_examples
     from relsage.detection.settings import TrainingSettings
+    from relsage.storage.output import check_output
 
     given = TrainingSettings(start, epochs, batch_size, learning_rate, size, seed, device)
     try:
@@ -63,14 +65,12 @@ def train(
         settings = msgspec.convert(fields, TrainingSettings)
     except msgspec.ValidationError as error:
         raise InputError(f"an option is out of range: {error}") from error
-    starts = [Path(start), Path(start.partition(":")[2])]
-    formats.check_not_input(
-        out, [*data, *filter(Path.is_file, starts), *filter(None, [validation])]
-    )
+    inputs = formats.files_read([*data, validation], images, start, start.partition(":")[2])
+    check_output(out, force=True, inputs=inputs)  # the trainer knows whether the file is its own
     scenes = chain.from_iterable(
         formats.stream_scenes(path, images=images, split="train") for path in data
     )
-    examples = gather_examples(scenes, images)
+    examples = gather_examples(scenes, images, accept_guesses=accept_guesses)
     held_out = validation and gather_examples(
         formats.read_scenes(validation, images=images, split="test"), images
     )

@@ -1,23 +1,26 @@
 """`relsage evaluate`: score a model, or anyone's predictions, against the truth."""
 
 from enum import StrEnum
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from relsage.cli.console import print_json, print_tables, progress, say
+from relsage.cli.console import advise, print_json, print_tables, progress, say
 from relsage.cli.options import (
     BalanceOption,
     ConfigOption,
+    ForceOption,
     JsonOption,
     ModelOption,
     ScoreReportOption,
     SenseOption,
-    check_output,
     detection_settings,
     load_model,
 )
+from relsage.storage.generated import check_generated
+from relsage.storage.names import name_to_share
 
 LISTED_PREDICATES = 10
 
@@ -71,12 +74,14 @@ def evaluate(
     ] = False,
     report: ScoreReportOption = None,
     as_json: JsonOption = False,
+    force: ForceOption = False,
 ) -> None:
     """Score a model, or anyone's predictions, against the truth."""
     from relsage.evaluation import answers
     from relsage.evaluation.protocol import Protocol
     from relsage.evaluation.scoring import score
-    from relsage.formats import read_scenes
+    from relsage.formats import files_read, read_scenes
+    from relsage.tagging.labels_met import LabelsMet
 
     protocol = Protocol(task.value, k, per_pair, tuple(dict.fromkeys(at or (50, 100))))
     detects = bool(images) and task != Task.predt and not (predictions or detections)
@@ -93,7 +98,10 @@ def evaluate(
         _refuse("unless RELDT or PHRDT detects objects in --images", detector=detector)
     if not images:
         _refuse("without --images; a model's own settings come from `train`", config=config)
-    check_output(report, ".html", [truth_file, predictions, detections, model_file, *(train or ())])
+    data = [truth_file, predictions, detections, *(train or ())]
+    check_generated(
+        report, ".html", force=force, inputs=files_read(data, images, model_file, config)
+    )
     detection = detection_settings(config, detector)
 
     true_scenes = read_scenes(truth_file, images=images, split="test")
@@ -109,6 +117,7 @@ def evaluate(
             model, truth, protocol, detections=detections, detection=detection, balance=balance
         )
         scenes = list(progress(answering, "answering", len(truth.scenes)))
+        advise(chain.from_iterable(map(LabelsMet(model).add, scenes)))
         source = _describe(model_file, balance, detections, detection.detector if detects else None)
     evaluation = score(truth.scenes, scenes, protocol, seen=seen)
 
@@ -118,16 +127,16 @@ def evaluate(
         coverage = {"missing_images": truth.missing, "images_without_photo": truth.without_photo}
         print_json({**evaluation.as_record(), **coverage, "source": source, "notes": notes})
     else:
-        from relsage.report.score_tables import figure_table, predicate_table
+        from relsage.report.scores.tables import figure_table, predicate_table
 
         limit = None if all_predicates else LISTED_PREDICATES
         print_tables(about, [figure_table(evaluation), predicate_table(evaluation, limit)])
     for note in notes:
         say(note)
     if report:
-        from relsage.report.score_pages import write_evaluation
+        from relsage.report.scores.relations import evaluation_page
 
-        write_evaluation(report, evaluation, about, notes)
+        evaluation_page(evaluation, about, notes).write(report, force=force)
 
 
 def _refuse(where: str, **options: object) -> None:
@@ -141,4 +150,5 @@ def _describe(
 ) -> str:
     objects = detections.name if detections else detector
     name = model.name if model else "the bundled model"
-    return name + " with --balance" * balance + (f" on {objects}" if objects else "")
+    name += " with --balance" if balance else ""
+    return f"{name} on {name_to_share(objects)}" if objects else name

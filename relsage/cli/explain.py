@@ -1,7 +1,7 @@
 """`relsage explain` and `inspect`: why an answer was given, and what a model has learned."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -43,14 +43,15 @@ def explain(
     as_json: options.JsonOption = False,
 ) -> None:
     """Say why a pair gets its answer. Of the pairs that fit, the best one is explained."""
-    from relsage.tagging.choosing import choose_pair, choose_scene
+    from relsage.relations import Request
+    from relsage.tagging.selection import choose_pair, choose_scene
 
-    judge = options.load_model(model, sense)
-    asked: dict[str, Any] = {"annotated_pairs": annotated_pairs, "balance": balance}
-    scene = choose_scene(judge, data, image, images)
-    pair = choose_pair(judge, scene, subject, object_, **asked)
-    why = judge.explain(
-        scene, *pair, predicate=predicate, versus=versus, items=items or None, **asked
+    loaded = options.load_model(model, sense)
+    request = Request(annotated_pairs=annotated_pairs, balance=balance)
+    scene = choose_scene(loaded, data, image, images)
+    pair = choose_pair(loaded, scene, subject, object_, request)
+    why = loaded.explain(
+        scene, *pair, request, predicate=predicate, versus=versus, items=items or None
     )
     print_record(why, as_json)
 
@@ -76,13 +77,13 @@ def inspect(
     as_json: options.JsonOption = False,
 ) -> None:
     """Show what a model has learned."""
-    from relsage.storage import archive_kind
+    from relsage.storage.archive import archive_kind
 
     path = options.one_model(file, model)
     if path is not None and archive_kind(path) == "sketch":
         from relsage.sketch import SketchModel
 
-        print_record(SketchModel.load(path).inspect(pool, top=items), as_json)
+        print_record(SketchModel.load(path).inspect(pool, items=items), as_json)
         return
     inspection = options.load_model(path).inspect(pool, items=items)
     if as_json or pool is not None:

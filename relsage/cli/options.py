@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from relsage.cli.console import say
+from relsage.cli.console import advise
 
 if TYPE_CHECKING:
     from relsage.detection import DetectionSettings
@@ -36,6 +36,10 @@ ImagesOption = Annotated[
     typer.Option("--images", metavar="DIR", help="The folder with the data's photos."),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="JSON lines on stdout, not tables.")]
+ForceOption = Annotated[bool, typer.Option("--force", help="Replace an output that exists.")]
+GuessesOption = Annotated[
+    bool, typer.Option("--accept-guesses", help="Learn what has a score as if it were certain.")
+]
 MethodsOption = Annotated[
     str, typer.Option(metavar="A,B,...", help="Baselines, bundled configs or TOML files.")
 ]
@@ -57,16 +61,10 @@ AnnotatedPairsOption = Annotated[
 
 def load_model(path: Path | None, senses: Sequence[str] | None = None) -> "RelationModel":
     """The model that `--model` names, or else the bundled one, with `--sense` applied."""
-    from relsage.relations import RelationModel
-    from relsage.scene import word_key
+    from relsage.workflows.learning import open_model
 
-    choices = parse_senses(senses)
-    model = RelationModel.pretrained() if path is None else RelationModel.load(path)
-    if choices:
-        model.choose_senses(choices)
-    for label in choices:
-        if model.label_counts.get(word_key(label)):
-            say(f"{label!r} is a learned label, so --sense changes only what others borrow.")
+    model, advice = open_model(path, parse_senses(senses))
+    advise(advice)
     return model
 
 
@@ -95,16 +93,6 @@ def parse_senses(senses: Sequence[str] | None) -> dict[str, str]:
             raise typer.BadParameter(f"{text!r} is not LABEL=SENSE", param_hint="--sense")
         choices[label] = choice
     return choices
-
-
-def check_output(path: Path | None, suffix: str, inputs: list[Path | None]) -> None:
-    """Before the work starts, refuse a name that would put a report in the place of data."""
-    from relsage.formats import check_not_input
-
-    if path:
-        if path.suffix.lower() != suffix or path.is_dir():
-            raise typer.BadParameter(f"{path} is not the name of a {suffix} file")
-        check_not_input(path, filter(None, inputs))
 
 
 def split_commas(text: str) -> list[str]:

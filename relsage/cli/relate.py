@@ -11,47 +11,29 @@ if TYPE_CHECKING:
     from relsage.tagging.photos import PhotoOf
 
 
+@results.with_shared_options
 def relate(
+    shared: results.SharedOptions,
     data: Annotated[Path, typer.Argument(metavar="DATA", help="Objects, in any format read.")],
-    model: options.ModelOption = None,
-    config: options.ConfigOption = None,
     images: options.ImagesOption = None,
-    masks: results.MasksOption = False,
-    sense: options.SenseOption = None,
-    balance: options.BalanceOption = False,
     annotated_pairs: options.AnnotatedPairsOption = False,
-    k: results.KOption = 1,
-    top: results.TopOption = None,
-    min_score: results.MinScoreOption = 0.0,
-    find: results.FindOption = None,
-    out: results.OutOption = None,
-    draw: results.DrawOption = None,
-    report: results.ReportOption = None,
-    as_json: options.JsonOption = False,
-    force: results.ForceOption = False,
 ) -> None:
     """Say how the objects that DATA already has relate."""
-    from relsage.tagging.jobs import model_settings, relate_job
+    from relsage.formats import files_read
+    from relsage.tagging.jobs.tasks import model_settings, relate_job
     from relsage.tagging.relater import Relater
 
-    if masks and images is None:
+    if shared.masks and images is None:
         raise typer.BadParameter("needs the photos: give --images", param_hint="--masks")
-    shown = results.Results(out, draw, report, as_json, force, model, sense)
-    shown.protect([config, data])
-    relater = Relater(
-        options.load_model(model, sense),
-        k=k,
-        top=top,
-        min_score=min_score,
-        annotated_pairs=annotated_pairs,
-        balance=balance,
-        find=find,
-    )
-    masking = images is not None and (masks or relater.model.has_shapes)
-    detection = options.detection_settings(config) if masking or config else None
-    settings = model_settings(model, sense)
+    delivery, request = shared.delivery(), shared.request(annotated_pairs=annotated_pairs)
+    delivery.check(files_read([data], images, shared.config))
+    relater = Relater(options.load_model(shared.model, shared.sense), request, shared.find)
+    masking = images is not None and (shared.masks or relater.model.has_shapes)
+    detection = options.detection_settings(shared.config) if masking or shared.config else None
+    settings = model_settings(shared.model, shared.sense)
     job = relate_job(relater, data, images, settings, detection if masking else None)
-    shown.deliver(job, relater, lambda: _photos(data, images))
+    photo_of = _photos(data, images) if shared.draw or shared.report else lambda _: None
+    results.show_results(shared, delivery, job, relater, photo_of)
 
 
 def _photos(data: Path, images: Path | None) -> "PhotoOf":

@@ -1,199 +1,155 @@
 """What `tag` and `relate` share: their options, and showing a job's results."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import chain, islice
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from relsage.cli.console import print_json, print_table, print_text, printable, progress, say
-from relsage.cli.options import parse_senses
+from relsage.cli import options
+from relsage.cli.console import (
+    advise,
+    print_bytes,
+    print_table,
+    print_text,
+    printable,
+    progress,
+    say,
+)
 from relsage.errors import InputError
 
 if TYPE_CHECKING:
+    from relsage.relations import Request
     from relsage.scene import Relation, Scene
-    from relsage.tagging.job import Job
+    from relsage.tagging.jobs.runner import Job
     from relsage.tagging.photos import PhotoOf
     from relsage.tagging.relater import Relater
+    from relsage.workflows.delivery import Delivery
 
 PASSED_OVER = 3
 """The exit status when some photo could not be read."""
 FOUND_ROWS = 25
 
-OutOption = Annotated[
-    str | None,
-    typer.Option(
-        "--out",
-        metavar="FILE",
-        help="Write the scenes (.jsonl, .csv, .dot, ...). The same command resumes a stopped job.",
-    ),
-]
-DrawOption = Annotated[
-    Path | None, typer.Option("--draw", metavar="DIR", help="Draw a picture of each scene.")
-]
-ReportOption = Annotated[
-    Path | None,
-    typer.Option("--report", metavar="FILE", help="Write an HTML page to explore and correct."),
-]
-ForceOption = Annotated[
-    bool, typer.Option("--force", help="Replace an --out or --report that is not this job's.")
-]
-KOption = Annotated[int, typer.Option("-k", min=1, metavar="N", help="Predicates for each pair.")]
-TopOption = Annotated[
-    int | None, typer.Option("--top", min=1, metavar="N", help="Relations for each image.")
-]
-MinScoreOption = Annotated[
-    float, typer.Option("--min-score", min=0, max=1, metavar="S", help="Drop lower scores.")
-]
-FindOption = Annotated[
-    str | None,
-    typer.Option(
-        "--find", metavar="QUERY", help='List what shows "person ride *" or the like, best first.'
-    ),
-]
-MasksOption = Annotated[
-    bool, typer.Option("--masks", help="Find masks, even if the model has learned no shapes.")
-]
-
 
 @dataclass
-class Results:
-    """Where a job's results go."""
+class SharedOptions:
+    model: options.ModelOption = None
+    config: options.ConfigOption = None
+    masks: Annotated[
+        bool, typer.Option("--masks", help="Find masks, even if the model has learned no shapes.")
+    ] = False
+    sense: options.SenseOption = None
+    balance: options.BalanceOption = False
+    k: Annotated[int, typer.Option("-k", min=1, metavar="N", help="Predicates for each pair.")] = 1
+    top: Annotated[int | None, typer.Option(min=1, metavar="N", help="Relations an image.")] = None
+    min_score: Annotated[float, typer.Option(min=0, max=1, metavar="S", help="Drop lower.")] = 0.0
+    find: Annotated[
+        str | None,
+        typer.Option(metavar="QUERY", help='List what shows "person ride *" or the like.'),
+    ] = None
+    out: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Write .jsonl, .csv, .dot or COCO. A rerun resumes."),
+    ] = None
+    draw: Annotated[Path | None, typer.Option(metavar="DIR", help="Draw each scene.")] = None
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write an HTML page to explore and correct.")
+    ] = None
+    as_json: options.JsonOption = False
+    force: options.ForceOption = False
 
-    out: str | None
-    draw: Path | None
-    report: Path | None
-    as_json: bool
-    force: bool
-    model: Path | None
-    senses: Sequence[str] | None
+    def request(self, **more: Any) -> "Request":
+        from relsage.relations import Request
 
-    def protect(self, inputs: Iterable[str | Path | None]) -> None:
-        """Refuse, before any work, to write over an input or a file that is not ours."""
-        from relsage.formats import check_not_input
+        given = {
+            name: value for name, value in vars(self).items() if name in Request.__struct_fields__
+        }
+        return Request(**given, **more)
 
-        if self.report:
-            from relsage.report.explorer import check_report
+    def delivery(self) -> "Delivery":
+        from relsage.workflows.delivery import Delivery
 
-            check_report(self.report, force=self.force)
-        sources = list(filter(None, (self.model, *inputs)))
-        for target in (self.out, self.report):
-            if target:
-                check_not_input(target, sources)
-
-    def deliver(
-        self,
-        job: "Job[Any]",
-        relater: "Relater",
-        photos: "Callable[[], PhotoOf]",
-        total: int | None = None,
-    ) -> None:
-        from relsage.tagging.query import best_first
-
-        finding = relater.query is not None
-        outcomes = job.run(self.out, force=self.force, ranked=finding)
-        tally = _Tally()
-        scenes = tally.scenes(progress(outcomes, "Relating" if total is None else "Tagging", total))
-        if finding:
-            scenes = best_first(scenes)
-        scenes = self._printed(scenes, relater, tally)
-        # With --top, the user has said how long the list is.
-        whole = relater.options["top"] is not None
-        if self.draw:
-            from relsage.report.gallery import with_pictures
-
-            scenes = with_pictures(scenes, self.draw, photos(), whole=whole)
-        first = list(islice(scenes, 1))
-        if self.report and tally.done:
-            from relsage.report.explorer import write_report
-
-            write_report(
-                chain(first, scenes),
-                self.report,
-                relater.model,
-                photos(),
-                model_file=self.model,
-                annotated_pairs=relater.options["annotated_pairs"],
-                balance=relater.options["balance"],
-                whole=whole,
-                force=self.force,
-            )
-        for _ in scenes:
-            pass
-        if tally.done:
-            self._tell_unmatched(relater, tally.labels)
-        self._conclude(tally)
-
-    def _printed(
-        self, scenes: "Iterable[Scene]", relater: "Relater", tally: "_Tally"
-    ) -> "Iterator[Scene]":
-        from relsage.tagging.shortlist import FAINTEST, certainty
-
-        rows, found, best = [], 0, 0.0
-        for found, scene in enumerate(scenes, 1):
-            if self.as_json:
-                print_json(scene)
-            elif relater.query is not None and found <= FOUND_ROWS:
-                best = max(best, score := certainty(scene.relations[0]))
-                if score >= FAINTEST * best:
-                    rows.append([scene.image, *_cells(scene, scene.relations[0])])
-            elif relater.query is None and not (self.out or self.report):
-                _print_scene(scene, found, whole=relater.options["top"] is not None)
-            yield scene
-        if rows:
-            print_table(["image", "score", "subject", "predicate", "object"], rows)
-        if relater.query is not None and tally.done:
-            rest = "; --json and --out hold them all" if found > len(rows) > 0 else ""
-            query = ", ".join(relater.query)
-            say(f"{found:,} of {tally.done:,} images may show ({query}){rest}.")
-
-    def _tell_unmatched(self, relater: "Relater", labels: set[str]) -> None:
-        """Name the labels in `--find` and `--sense` that no object had."""
-        from relsage.lexicon.matching import nearest_labels
-        from relsage.scene import word_key
-
-        present = set(map(word_key, labels))
-        if relater.query is not None:
-            relater.query.tell_absent(present)
-        for label in map(word_key, parse_senses(self.senses)):
-            if label not in present and not relater.model.label_counts.get(label):
-                say(
-                    f"--sense changed nothing for {label!r}: no object has that label; "
-                    f"the nearest labels are: {nearest_labels(label, present)}."
-                )
-
-    def _conclude(self, tally: "_Tally") -> None:
-        written = [str(target) for target in (self.out, self.draw, self.report) if target]
-        if written and tally.done:
-            say(f"Wrote {', '.join(written)}.")
-        if tally.failed and tally.done + tally.failed > 1:
-            say(f"{tally.failed:,} of {tally.done + tally.failed:,} photos could not be read.")
-        if tally.failed:
-            raise typer.Exit(PASSED_OVER if tally.done else 1)
+        return Delivery(self.out, self.draw, self.report, self.force, self.model)
 
 
-@dataclass
-class _Tally:
-    done: int = 0
-    failed: int = 0
-    labels: set[str] = field(default_factory=set)
+def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the fields of its first parameter, SharedOptions, as options of its own."""
+    _, *own = inspect.signature(command).parameters.values()
+    shared = inspect.signature(SharedOptions).parameters
 
-    def scenes(self, outcomes: "Iterable[Scene | InputError]") -> "Iterator[Scene]":
-        for outcome in outcomes:
-            if isinstance(outcome, InputError):
-                self.failed += 1
-                say(f"error: {outcome}")
-            else:
-                self.done += 1
-                self.labels.update(thing.label for thing in outcome.objects)
-                yield outcome
+    @wraps(command)
+    def run(**given: Any) -> None:
+        command(SharedOptions(**{name: given.pop(name) for name in shared}), **given)
+
+    vars(run)["__signature__"] = inspect.Signature([*own, *shared.values()])
+    run.__annotations__ = command.__annotations__ | SharedOptions.__annotations__
+    return run
+
+
+def show_results(
+    shared: SharedOptions,
+    delivery: "Delivery",
+    job: "Job[Any]",
+    relater: "Relater",
+    photo_of: "PhotoOf",
+    total: int | None = None,
+) -> None:
+    from relsage.advice import Advice
+    from relsage.formats import encode_scene
+
+    outcomes = progress(delivery.run(job, relater), "Tagging" if total else "Relating", total)
+    leading, count = [], 0
+    for event in delivery.deliver(outcomes, relater, photo_of, options.parse_senses(shared.sense)):
+        if isinstance(event, InputError):
+            say(f"error: {event}")
+        elif isinstance(event, Advice):
+            advise([event])
+        else:
+            count += 1
+            if shared.as_json:
+                print_bytes(encode_scene(event))
+            elif relater.query and count <= FOUND_ROWS:
+                leading.append(event)
+            elif not (relater.query or shared.out or shared.report):
+                _print_scene(event, count, whole=shared.top is not None)
+    if relater.query and delivery.done:
+        rest = "; --json and --out hold them all" if count > _print_found(leading) > 0 else ""
+        say(f"{count:,} of {delivery.done:,} images may show ({', '.join(relater.query)}){rest}.")
+    _conclude(delivery)
+
+
+def _conclude(delivery: "Delivery") -> None:
+    written = [str(target) for target in (delivery.out, delivery.draw, delivery.report) if target]
+    tried = delivery.done + delivery.failed
+    if written and delivery.done:
+        say(f"Wrote {', '.join(written)}.")
+    if delivery.failed and tried > 1:
+        say(f"{delivery.failed:,} of {tried:,} photos could not be read.")
+    if delivery.failed:
+        raise typer.Exit(PASSED_OVER if delivery.done else 1)
+
+
+def _print_found(scenes: "list[Scene]") -> int:
+    """Each scene's best match, down to a share of the first one's score. Says how many."""
+    from relsage.scene.shortlist import FAINTEST, certainty
+
+    rows = [
+        [scene.image, *_cells(scene, scene.relations[0])]
+        for scene in scenes
+        if certainty(scene.relations[0]) >= FAINTEST * certainty(scenes[0].relations[0])
+    ]
+    if rows:
+        print_table(["image", "score", "subject", "predicate", "object"], rows)
+    return len(rows)
 
 
 def _print_scene(scene: "Scene", number: int, *, whole: bool) -> None:
     """Plain lines: a thousand of rich's tables would take longer than relating their scenes."""
-    from relsage.tagging.shortlist import shortlist
+    from relsage.scene.shortlist import shortlist
 
     rows = [_cells(scene, one) for one in shortlist(scene, whole=whole)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -201,8 +157,9 @@ def _print_scene(scene: "Scene", number: int, *, whole: bool) -> None:
     if not rows:
         labels = ", ".join(printable(thing.label) for thing in islice(scene.objects, 10))
         lines = [f"  no relations ({'objects: ' + labels if labels else 'no objects'})"]
-    heading = printable(scene.image) or f"scene {number}"
-    print_text("\n".join(["", heading, *lines][number == 1 :]))
+    if number > 1:
+        print_text("")
+    print_text("\n".join([printable(scene.image) or f"scene {number}", *lines]))
 
 
 def _cells(scene: "Scene", relation: "Relation") -> list[str]:

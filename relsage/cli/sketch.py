@@ -1,15 +1,16 @@
 """`relsage sketch`: learn drawings, classify them, and see why."""
 
-from itertools import islice, tee
+from itertools import chain, islice, tee
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from relsage.cli.console import print_json, print_record, print_table, progress, say
-from relsage.cli.options import ConfigOption, JsonOption, check_output
+from relsage.cli.options import ConfigOption, ForceOption, JsonOption
 from relsage.cli.sketch_evaluate import DataArgument, compare, evaluate
 from relsage.errors import InputError
+from relsage.storage.generated import check_generated, write_picture
 
 if TYPE_CHECKING:
     from relsage.ink import Drawing
@@ -35,29 +36,24 @@ def train(
         str | None, typer.Option(metavar="NAME", help="The label of every drawing in DATA.")
     ] = None,
     config: ConfigOption = None,
-    force: Annotated[bool, typer.Option("--force", help="Replace --out if it exists.")] = False,
+    force: ForceOption = False,
 ) -> None:
     """Learn labeled drawings in one pass, or add them to a model."""
     from relsage.config import read_config
-    from relsage.formats import check_not_input
-    from relsage.formats.ink_files import gather_drawings
+    from relsage.formats.drawings import drawing_files, gather_drawings
     from relsage.sketch import SketchModel, SketchSettings
-    from relsage.storage import archive_kind, check_replaceable
 
     if model and config:
         raise typer.BadParameter("a model keeps the settings it began with", param_hint="--config")
-    if archive_kind(out) is None:
-        check_not_input(out, [*data, *([config] if config else [])])
-    if model is None or out.resolve() != model.resolve():
-        check_replaceable(out, None, force=force)
     settings = read_config(config, "sketch", SketchSettings)
     learner = SketchModel.load(model) if model else SketchModel(settings)
+    learner.check_save(out, force=force, inputs=chain([config], drawing_files(data)))
     before = learner.examples
     learner.learn(progress(gather_drawings(data, folder_labels=label is None), "learning"), label)
     learner.save(out, force=force)
     added = sum(learner.examples.values()) - sum(before.values())
     new = [repr(name) for name in learner.labels if name not in before]
-    listed = ", ".join(new[:LISTED_LABELS]) + ", ..." * (len(new) > LISTED_LABELS)
+    listed = ", ".join(new if len(new) <= LISTED_LABELS else [*new[:LISTED_LABELS], "..."])
     news = f"{len(new):,} new: {listed}" if new else "none new"
     say(f"{out}: drawings added: {added:,}; labels: {len(learner.labels):,} ({news})")
 
@@ -75,7 +71,7 @@ def classify(
     as_json: JsonOption = False,
 ) -> None:
     """Rank the labels for each drawing. One that cannot be read is reported and passed over."""
-    from relsage.formats.ink_files import gather_drawings
+    from relsage.formats.drawings import gather_drawings
     from relsage.sketch import SketchModel
 
     problems = []
@@ -120,23 +116,23 @@ def explain(
         Path | None, typer.Option("--out", "--draw", metavar="X.png", help="Draw the explanation.")
     ] = None,
     as_json: JsonOption = False,
+    force: ForceOption = False,
 ) -> None:
     """Show which parts of a drawing speak for a label, and what they matched."""
     from relsage.sketch import SketchModel
 
-    check_output(out, ".png", [file, model])
+    check_generated(out, ".png", force=force, inputs=[file, model])
     drawing = _one_drawing(file, number)
     explanation = SketchModel.load(model).explain(drawing.ink, label, versus=versus)
     if out:
-        from relsage.report.sketch_pictures import draw_explanation
-        from relsage.storage import write_file
+        from relsage.report.pictures.sketch_explanation import draw_explanation
 
-        write_file(out, draw_explanation(drawing.ink, explanation))
+        write_picture(out, draw_explanation(drawing.ink, explanation), force=force)
     print_record(explanation, as_json)
 
 
 def _one_drawing(file: Path, number: int | None) -> "Drawing":
-    from relsage.formats.ink_files import gather_drawings
+    from relsage.formats.drawings import gather_drawings
 
     drawings = list(islice(gather_drawings([file], folder_labels=False), number or 2))
     if number is None and len(drawings) > 1:

@@ -20,7 +20,7 @@ from relsage.detection.network import BACKGROUND
 from relsage.detection.settings import ALIASES, BACKBONES, PUBLISHED
 from relsage.errors import ModelError
 from relsage.scene import word_key
-from relsage.storage import atomic_write
+from relsage.storage.output import write_file
 
 CHECKPOINT_VERSION = 1
 _CLASS_BIAS = "roi_heads.box_predictor.cls_score.bias"
@@ -48,7 +48,7 @@ class Rcnn(NamedTuple):
         heads = self.network.roi_heads
         heads.mask_roi_pool = heads.mask_head = heads.mask_predictor = None
 
-    def save(self, path: Path, training: dict[str, Any]) -> None:
+    def save(self, path: Path, training: dict[str, Any], *, force: bool = False) -> None:
         """Write a checkpoint; `training` is what a run needs to go on from it."""
         checkpoint = {
             "relsage": CHECKPOINT_VERSION,
@@ -60,8 +60,7 @@ class Rcnn(NamedTuple):
         }
         packed = io.BytesIO()  # torch would report a full disk as a RuntimeError of its own
         torch.save(checkpoint, packed)
-        with atomic_write(path) as file:
-            file.write(packed.getbuffer())
+        write_file(path, packed.getvalue(), force=force)
 
 
 def load_rcnn(name: str, labels: Sequence[str] = ()) -> Rcnn:

@@ -52,8 +52,11 @@ class DetectronDetector(NetworkDetector):
         ]
 
     def _load_network(self) -> Any:
+        from detectron2 import __version__
         from detectron2.checkpoint import DetectionCheckpointer
         from detectron2.modeling import build_model
+
+        check_hook(__version__, DetectionCheckpointer)
 
         class StrictCheckpointer(DetectionCheckpointer):  # type: ignore[misc]
             def _log_incompatible_keys(self, keys: Any) -> None:
@@ -74,6 +77,12 @@ class DetectronDetector(NetworkDetector):
         network = build_model(self.config)
         StrictCheckpointer(network).load(model.WEIGHTS)
         return network.eval()
+
+
+def check_hook(version: str, checkpointer: type) -> None:
+    """Only a private method tells of weights that do not fit. Without it, they would pass."""
+    if not (version.startswith("0.6") and hasattr(checkpointer, "_log_incompatible_keys")):
+        raise ModelError(f"detectron2 {version} is not supported; install 0.6")
 
 
 def _read_config(name: str) -> Any:

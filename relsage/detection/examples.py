@@ -10,6 +10,7 @@ import numpy as np
 from relsage.errors import InputError
 from relsage.images import PhotoFolder, image_size
 from relsage.scene import Scene, SceneObject, word_key
+from relsage.scene.guesses import refuse_guesses
 
 log = logging.getLogger("relsage")
 
@@ -30,12 +31,16 @@ def photo_of(scene: Scene, photos: PhotoFolder) -> Path:
     return path
 
 
-def gather_examples(scenes: Iterable[Scene], images: str | Path) -> list[Example]:
+def gather_examples(
+    scenes: Iterable[Scene], images: str | Path, *, accept_guesses: bool = False
+) -> list[Example]:
     """The scenes that have boxes, clipped to their photos. Every photo is looked for now."""
     photos = PhotoFolder(images)
     examples, total = [], 0
     for scene in scenes:
         total += 1
+        if not accept_guesses:
+            refuse_guesses(scene, "boxes", scene.objects)
         if scene.objects:
             photo = photo_of(scene, photos)
             if objects := _clipped(scene.objects, image_size(photo)):

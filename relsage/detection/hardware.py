@@ -4,8 +4,8 @@ from functools import partial
 from typing import Any
 
 import torch
+from llvmlite.binding import get_host_cpu_features
 from torch import Tensor, nn
-from torch.utils._pytree import tree_map_only
 
 from relsage.detection.settings import Precision
 from relsage.errors import InputError
@@ -52,7 +52,7 @@ def first_line(error: Exception) -> str:
 
 def _cpu_has_bfloat16() -> bool:
     # Elsewhere it is emulated, and slower than full precision.
-    return torch.cpu._is_avx512_bf16_supported()
+    return bool(get_host_cpu_features().get("avx512bf16"))
 
 
 def _frozen_batch_norm(layer: Any, features: Tensor) -> Tensor:
@@ -62,4 +62,11 @@ def _frozen_batch_norm(layer: Any, features: Tensor) -> Tensor:
 
 
 def _in_full_precision(_module: nn.Module, _inputs: Any, output: Any) -> Any:
-    return tree_map_only(Tensor, lambda x: x.float() if x.is_floating_point() else x, output)
+    if isinstance(output, Tensor):
+        return output.float() if output.is_floating_point() else output
+    if isinstance(output, dict):  # as transformers' outputs are, which must keep their class
+        for key, value in list(output.items()):
+            output[key] = _in_full_precision(_module, _inputs, value)
+    elif type(output) in (list, tuple):
+        return type(output)(_in_full_precision(_module, _inputs, each) for each in output)
+    return output

@@ -27,9 +27,9 @@ from relsage.detection.network import BACKGROUND, resized_pixels
 from relsage.detection.rcnn import RcnnDetector
 from relsage.detection.scoring import BoxPrecision, box_precision
 from relsage.detection.settings import BACKBONES, DetectionSettings, TrainingSettings
-from relsage.errors import ModelError, OutputError
+from relsage.errors import ModelError
 from relsage.images import read_image
-from relsage.storage import expanded
+from relsage.storage.output import check_output, resolved
 
 CHECKPOINT_SECONDS = 300
 MAX_WARMUP_STEPS = 500
@@ -50,15 +50,19 @@ class Trainer:
         resume: bool = False,
         force: bool = False,
     ) -> None:
-        self.examples, self.out, self.settings = examples, expanded(out), settings
+        self.examples, self.out, self.settings = examples, resolved(out), settings
         self.hardware = Hardware(settings.device, settings.precision)
         self.steps_per_epoch = math.ceil(len(examples) / settings.batch_size)
         self.total_steps = settings.epochs * self.steps_per_epoch
         self.step = 0
         self._next_save = -math.inf  # at once, to find out a file that cannot be written
         resuming = resume and self.out.exists()
-        if self.out.exists() and not (resume or force):
-            raise OutputError(f"{out}: already exists; go on with --resume, or replace it: --force")
+        self._may_replace = force or resuming  # `_restore` checks that the file is this run's
+        check_output(
+            out,
+            force=self._may_replace,
+            objection=lambda _: "already exists (--resume goes on with it)",
+        )
         self.rcnn, state = read_checkpoint(self.out) if resuming else (self._starting_network(), {})
         self.network = self.rcnn.network.to(self.hardware.device).train()
         for layer in self.network.modules():
@@ -97,7 +101,8 @@ class Trainer:
         state: dict[str, Any] = {"run": self._fingerprint(), "step": self.step}
         if self.step < self.total_steps:
             state |= {"optimizer": self.optimizer.state_dict(), "scaler": self.scaler.state_dict()}
-        self.rcnn.save(self.out, state)
+        self.rcnn.save(self.out, state, force=self._may_replace)
+        self._may_replace = True
         self._next_save = time.monotonic() + CHECKPOINT_SECONDS
 
     def evaluate(self, examples: Sequence[Example]) -> BoxPrecision:

@@ -1,22 +1,19 @@
 """The truth, and the answers to score against it: from a file, or a model on boxes or photos."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from relsage.detection import DetectionSettings, add_masks
 from relsage.errors import InputError
-from relsage.evaluation.belonging import check_belonging
-from relsage.evaluation.pairing import pair_images
+from relsage.evaluation.checks.image_names import pair_images
+from relsage.evaluation.checks.mismatches import check_belonging
 from relsage.evaluation.protocol import Protocol, Triple, triples_of
 from relsage.formats import read_scenes
-from relsage.formats.files import located
+from relsage.formats.decoding import located
 from relsage.images import PhotoFolder
+from relsage.relations import RelationModel, Request
 from relsage.scene import Relation, Scene, word_key
-
-if TYPE_CHECKING:
-    from relsage.relations import RelationModel
+from relsage.storage.names import file_name, name_to_share
 
 
 class Truth:
@@ -37,9 +34,10 @@ class Truth:
             self._keep_photographed(PhotoFolder(images))
         self.scenes = [scenes[index] for index in self._kept]
         if not any(scene.relations for scene in self.scenes):
-            raise InputError(
-                f"{name}: no relations to score against{' in these photos' * bool(images)}"
-            )
+            where = " in these photos" if images else ""
+            raise InputError(f"{name}: no relations to score against{where}")
+        if any(each.score is not None for scene in self.scenes for each in scene.relations):
+            self.notes.append("The truth's relations have scores: are they a model's guesses?")
 
     @property
     def without_photo(self) -> int:
@@ -58,7 +56,9 @@ class Truth:
         """Anyone's predictions, a scene for each of `scenes`, if they are about this truth."""
         scenes = read_scenes(path, images=self.images)
         if not any(scene.relations for scene in scenes):
-            self.notes.append(f"{path} has no relations; is it meant for --detections?")
+            self.notes.append(
+                f"{name_to_share(path)} has no relations; is it meant for --detections?"
+            )
         return self._paired(scenes, path, given=protocol.task == "predt")
 
     def read_detections(self, path: Path) -> list[Scene]:
@@ -86,7 +86,7 @@ class Truth:
         if self.without_photo:
             self.notes.append(
                 f"Only {len(self._kept):,} of the truth's {len(self.whole):,} images are scored: "
-                f"the other photos are not in {folder.folder}."
+                f"the other photos are not in {name_to_share(folder.folder)}."
             )
 
     def _paired(self, scenes: list[Scene], path: Path, *, given: bool) -> list[Scene]:
@@ -94,24 +94,28 @@ class Truth:
             found = pair_images(self.whole, scenes)
             matches = [(true, each) for true, each in zip(self.whole, found, strict=True) if each]
             doubts = check_belonging(self.whole, matches, given=given)
-        names = {scene.image for scene in scenes}
+        name, names = name_to_share(path), {scene.image for scene in scenes}
         if strays := names - {each.image for _, each in matches}:
             self.notes.append(
-                f"{path}: {len(strays):,} of its {len(names):,} images are not in the truth, "
-                f"and are ignored, such as {min(strays)!r}."
+                f"{name}: {len(strays):,} of its {len(names):,} images are not in the truth, "
+                f"and are ignored, such as {name_to_share(min(strays))!r}."
             )
-        self.notes += [f"{path}: {doubt}" for doubt in doubts]
+        self.notes += [f"{name}: {doubt}" for doubt in doubts]
         self.missing = sum(found[index] is None for index in self._kept)
         if self.missing:
             self.notes.append(
-                f"{path} lacks {self.missing:,} of the {len(self._kept):,} images; "
+                f"{name} lacks {self.missing:,} of the {len(self._kept):,} images; "
                 "their rows count as missed."
             )
         return [(found[at] or Scene()).replace(image=self.whole[at].image) for at in self._kept]
 
 
+def request_for(protocol: Protocol) -> Request:
+    return Request(k=protocol.k, top=protocol.top, annotated_pairs=protocol.task == "predt")
+
+
 def ask_model(
-    model: "RelationModel",
+    model: RelationModel,
     truth: Truth,
     protocol: Protocol,
     *,
@@ -121,29 +125,25 @@ def ask_model(
 ) -> Iterator[Scene]:
     """A model's answers: about the true pairs, a file's objects, or else the truth's photos."""
     from relsage.tagging import Tagger
-    from relsage.tagging.relater import Relater
 
     _note_unlearned(model, truth)
-    if both := model.source_images & {scene.image for scene in truth.scenes}:
+    if both := model.source_images & {file_name(scene.image) for scene in truth.scenes}:
         truth.notes.append(
             f"By their names, the model learned from at least {len(both):,} of these images, "
             f"such as {min(both)!r}: that flatters it."
         )
-    given = protocol.task == "predt"
-    options: dict[str, Any] = {"k": protocol.k, "top": protocol.top, "balance": balance}
-    if not (given or detections):
+    request = Request.of(request_for(protocol), balance=balance)
+    if not (request.annotated_pairs or detections):
         if not truth.photos:
             raise InputError(f"{protocol.task.upper()} needs detections or photos")
-        return Tagger(model, detector=detection, **options).tag_many(truth.photos)
+        return Tagger(model, detector=detection, request=request).tag_many(truth.photos)
     scenes: Iterable[Scene] = truth.read_detections(detections) if detections else truth.questions()
     if truth.images and model.has_shapes:
         scenes = add_masks(scenes, truth.images, detection)
-    return chain.from_iterable(
-        Relater(model, annotated_pairs=given, **options).relate_batches(scenes)
-    )
+    return model.predict_many(scenes, request)
 
 
-def _note_unlearned(model: "RelationModel", truth: Truth) -> None:
+def _note_unlearned(model: RelationModel, truth: Truth) -> None:
     known = set(model.predicates)
     words = [word_key(each.predicate) for scene in truth.scenes for each in scene.relations]
     if unknown := [word for word in words if word not in known]:

@@ -2,21 +2,22 @@
 
 import random
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
-from typing import Protocol as Interface
 
 import msgspec
 
 from relsage.config import read_config
 from relsage.errors import InputError
-from relsage.evaluation.answers import Truth
+from relsage.evaluation.answers import Truth, request_for
+from relsage.evaluation.baselines.base import Baseline
 from relsage.evaluation.protocol import Protocol, Task, Triple
 from relsage.evaluation.scoring import Evaluation, score
 from relsage.images import PhotoFolder
+from relsage.relations import RelationModel, RelationSettings
 from relsage.scene import Scene
 
 METHODS = ("default", "vrd-paper", "frequency", "mlp", "cnn")
@@ -24,19 +25,7 @@ WARM_UP_SCENES = 20
 TIMED_PAIRS = 50_000
 
 
-class Learner(Interface):
-    """What `RelationModel` and the baselines have in common."""
-
-    def learn(self, scenes: Iterable[Scene], *, partial: bool = ...) -> object: ...
-
-    def predict_many(
-        self,
-        scenes: Iterable[Scene],
-        *,
-        k: int | None = ...,
-        top: int | None = ...,
-        annotated_pairs: bool = ...,
-    ) -> Iterator[Scene]: ...
+Learner = RelationModel | Baseline
 
 
 class Split(NamedTuple):
@@ -89,8 +78,6 @@ def method_named(name: str, photos: PhotoFolder | None = None) -> Callable[[], L
         from relsage.evaluation.baselines.networks import CNN, MLP
 
         return MLP if name == "mlp" else lambda: CNN(photos=photos)
-    from relsage.relations import RelationModel, RelationSettings
-
     try:
         settings = read_config(None if name == "default" else name, "relations", RelationSettings)
     except InputError as error:
@@ -182,17 +169,15 @@ class Comparison:
         return score(self.truth.scenes, predictions, protocol, seen=self._seen)
 
     def _trained(self, learner: Learner, scenes: list[Scene]) -> Learner:
-        learner.learn(scenes, partial=self.partial)
+        learner.learn(scenes, partial=self.partial, accept_guesses=True)
         return learner
 
     def _ask(self, learners: list[Learner], protocol: Protocol) -> Iterable[Scene]:
-        start, given = 0, protocol.task == "predt"
+        start = 0
         for learner, split in zip(learners, self.splits, strict=True):
             scenes = self._inputs[protocol.task][start : start + len(split.test)]
             start += len(scenes)
-            yield from learner.predict_many(
-                scenes, k=protocol.k, top=protocol.top, annotated_pairs=given
-            )
+            yield from learner.predict_many(scenes, request_for(protocol))
 
     def _curve_point(self, make: Callable[[], Learner], size: int, draws: int) -> CurvePoint:
         recalls = []

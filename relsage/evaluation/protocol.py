@@ -50,7 +50,9 @@ class Protocol(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return None if self.task == "predt" else max(self.cutoffs)
 
     def __str__(self) -> str:
-        asking = f", asked once a {'row' if self.per_row else 'pair'}" * (self.task == "predt")
+        asking = ""
+        if self.task == "predt":
+            asking = f", asked once a {'row' if self.per_row else 'pair'}"
         return f"{self.task.upper()} ({TASK_NAMES[self.task]}), k={self.k or 'all'}{asking}"
 
 

@@ -1,152 +1,84 @@
-"""The quantities that facts about two boxes are read from. None changes with a move or a zoom."""
+"""The quantities that facts about two boxes are read from."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from relsage.arrays import Doubles, Indices
 from relsage.compiled import compiled
 
-Floats = NDArray[np.float64]
-Indices = NDArray[np.int64]
-Measures = dict[str, NDArray[Any]]
-
+ENOUGH_RIVALS = 3
 _SLIVER = 1e-9  # stands in for a side of length zero
-_ENOUGH_RIVALS = 3
 
 
 class Things(NamedTuple):
     """The objects of any number of scenes, a row each, scene after scene."""
 
-    boxes: Floats  # x0, y0, x1, y1
+    boxes: Doubles  # x0, y0, x1, y1
     labels: Indices
-    scores: Floats
+    scores: Doubles
     scene_spans: Indices  # the first row of the object's scene, and the row after its last
 
 
-class _Boxes:
-    def __init__(self, boxes: Floats) -> None:
+class Boxes:
+    def __init__(self, boxes: Doubles) -> None:
         self.left, self.top, self.right, self.bottom = np.ascontiguousarray(boxes.T)
         self.width = np.maximum(self.right - self.left, _SLIVER)
         self.height = np.maximum(self.bottom - self.top, _SLIVER)
         self.area = self.width * self.height
         self.x, self.y = (self.left + self.right) / 2, (self.top + self.bottom) / 2
 
-
-def measure(things: Things, firsts: Indices, seconds: Indices) -> Measures:
-    """Each quantity, of the first object against the second."""
-    a, b = _Boxes(things.boxes[firsts]), _Boxes(things.boxes[seconds])
-    # What the boxes share along each axis; negative where there is a gap.
-    across = np.minimum(a.right, b.right) - np.maximum(a.left, b.left)
-    down = np.minimum(a.bottom, b.bottom) - np.maximum(a.top, b.top)
-    return (
-        {"always": np.ones(len(firsts))}
-        | _topology(a, b, np.minimum(across, down))
-        | _positions(a, b)
-        | _sizes(a, b)
-        | _overlaps(a, b, across, down)
-        | _rivals(things, firsts, seconds)
-    )
+    def margin_in(self, outer: "Boxes") -> Doubles:
+        """The narrowest space between this box and one around it; negative if it sticks out."""
+        sides = np.minimum(self.left - outer.left, outer.right - self.right)
+        ends = np.minimum(self.top - outer.top, outer.bottom - self.bottom)
+        return np.asarray(np.minimum(sides, ends))
 
 
-def _margin(inner: _Boxes, outer: _Boxes) -> Floats:
-    """The narrowest space between the inner box and the outer; negative if it sticks out."""
-    sides = inner.left - outer.left, outer.right - inner.right
-    return np.asarray(np.min([*sides, inner.top - outer.top, outer.bottom - inner.bottom], axis=0))
+class Rivals(NamedTuple):
+    """Counts of third objects. Only one at least as sure as `a` counts, so junk changes nothing."""
+
+    nearer: Indices  # to `b` than `a` is; not counted far past ENOUGH_RIVALS
+    nearer_twins: Indices  # those with the label of `a`; not counted far past 1
+    twins: Indices
+    hosts: Indices  # larger than `a`, and holding over 80% of it; not counted past 1
 
 
-def _topology(a: _Boxes, b: _Boxes, shared: Floats) -> Measures:
-    within, around = _margin(a, b), _margin(b, a)
-    nested = (within >= 0) | (around >= 0)
-    return {
-        "DC": shared < 0,
-        "EC": (shared == 0) & ~nested,
-        "PO": (shared > 0) & ~nested,
-        "EQ": (within == 0) & (around == 0),
-        "TPP": (within == 0) & (around < 0),
-        "NTPP": within > 0,
-        "TPPi": (around == 0) & (within < 0),
-        "NTPPi": around > 0,
-    }
+class BoxPairs:
+    """A first box `a` against a second `b`, for any number of pairs."""
 
-
-def _positions(a: _Boxes, b: _Boxes) -> Measures:
-    rise, shift = b.y - a.y, a.x - b.x
-    taller, mean_width = np.maximum(a.height, b.height), (a.width + b.width) / 2
-    return {
-        "above": a.bottom <= b.top,
-        "rightOf": a.left >= b.right,
-        "enclosesHorizontally": (a.left <= b.left) & (a.right >= b.right),
-        "enclosesVertically": (a.top <= b.top) & (a.bottom >= b.bottom),
-        "centerAbove": rise > 0,
-        "centerRightOf": shift > 0,
-        "higher": rise / ((a.height + b.height) / 2),
-        "furtherRight": shift / mean_width,
-        "sideways": np.abs(shift) / mean_width,
-        "topHigher": (b.top - a.top) / taller,
-        "bottomHigher": (b.bottom - a.bottom) / taller,
-        "endsHigh": (b.bottom - a.bottom) / b.height,
-        "endsLow": (a.bottom - b.bottom) / b.height,
-        "steep": np.degrees(np.arctan2(rise, np.abs(shift))),
-    }
-
-
-def _sizes(a: _Boxes, b: _Boxes) -> Measures:
-    ratio = a.area / b.area
-    return {
-        "areaTiny": ratio < 1 / 4,
-        "areaSmall": (ratio >= 1 / 4) & (ratio < 1 / 2),
-        "areaMedium": (ratio >= 1 / 2) & (ratio < 3 / 4),
-        "areaLarge": ratio >= 3 / 4,
-        "larger": ratio,
-        "taller": a.height / b.height,
-        "wider": a.width / b.width,
-        "tall": a.height / a.width,
-        "wide": a.width / a.height,
-    }
-
-
-def _overlaps(a: _Boxes, b: _Boxes, across: Floats, down: Floats) -> Measures:
-    shared_width = across / np.minimum(a.width, b.width)
-    shared_height = down / np.minimum(a.height, b.height)
-    gap_squared = np.minimum(across, 0) ** 2 + np.minimum(down, 0) ** 2
-    return {
-        "inside": np.maximum(across, 0) * np.maximum(down, 0) / a.area,
-        "sharesWidth": shared_width,
-        "sharesHeight": shared_height,
-        "gapAcross": -shared_width,
-        "gapDown": -shared_height,
-        "apart": np.sqrt(gap_squared / np.minimum(a.area, b.area)),
-    }
-
-
-def _rivals(things: Things, firsts: Indices, seconds: Indices) -> Measures:
-    counts = np.zeros((4, len(firsts)), np.int64)
-    _count_rivals(things, firsts, seconds, counts)
-    nearer, nearer_twins, twins, hosts = counts
-    return {
-        "nearest": nearer == 0,
-        "amongNearest": nearer < _ENOUGH_RIVALS,
-        "outdoneByTwin": nearer_twins > 0,
-        "hasTwin": twins > 0,
-        "insideAnother": hosts > 0,
-    }
+    def __init__(self, things: Things, firsts: Indices, seconds: Indices) -> None:
+        self.a, self.b = a, b = Boxes(things.boxes[firsts]), Boxes(things.boxes[seconds])
+        # What the boxes share along each axis; negative where there is a gap.
+        self.across = np.minimum(a.right, b.right) - np.maximum(a.left, b.left)
+        self.down = np.minimum(a.bottom, b.bottom) - np.maximum(a.top, b.top)
+        self.overlap = np.minimum(self.across, self.down)
+        self.shared_area = np.maximum(self.across, 0) * np.maximum(self.down, 0)
+        self.gap_squared = np.minimum(self.across, 0) ** 2 + np.minimum(self.down, 0) ** 2
+        self.a_margin, self.b_margin = a.margin_in(b), b.margin_in(a)
+        self.nested = (self.a_margin >= 0) | (self.b_margin >= 0)
+        self.rise, self.shift = b.y - a.y, a.x - b.x
+        self.area_ratio = a.area / b.area
+        self.narrower, self.mean_width = np.minimum(a.width, b.width), (a.width + b.width) / 2
+        self.shorter, self.taller = np.minimum(a.height, b.height), np.maximum(a.height, b.height)
+        self.rivals = Rivals(*np.zeros((len(Rivals._fields), len(firsts)), np.int64))
+        _count_rivals(things, firsts, seconds, self.rivals)
 
 
 @compiled
-def _area(boxes: Floats, a: int) -> float:
+def _area(boxes: Doubles, a: int) -> float:
     return float(max((boxes[a, 2] - boxes[a, 0]) * (boxes[a, 3] - boxes[a, 1]), _SLIVER**2))
 
 
 @compiled
-def _shared_area(boxes: Floats, a: int, b: int) -> float:
+def _shared_area(boxes: Doubles, a: int, b: int) -> float:
     across = min(boxes[a, 2], boxes[b, 2]) - max(boxes[a, 0], boxes[b, 0])
     down = min(boxes[a, 3], boxes[b, 3]) - max(boxes[a, 1], boxes[b, 1])
     return float(max(across, 0.0) * max(down, 0.0))
 
 
 @compiled
-def _remoteness(boxes: Floats, a: int, b: int) -> float:
+def _remoteness(boxes: Doubles, a: int, b: int) -> float:
     """The distance between the centers, for the boxes' size, less how far they overlap."""
     across = (boxes[a, 0] + boxes[a, 2] - boxes[b, 0] - boxes[b, 2]) / 2
     down = (boxes[a, 1] + boxes[a, 3] - boxes[b, 1] - boxes[b, 3]) / 2
@@ -156,11 +88,7 @@ def _remoteness(boxes: Floats, a: int, b: int) -> float:
 
 
 @compiled
-def _count_rivals(things: Things, firsts: Indices, seconds: Indices, counts: Indices) -> None:
-    """Rows of `counts`: nearer to the second, the same with the first's label, twins, hosts.
-
-    Only an object at least as sure as the first is its rival, so junk detections change nothing.
-    """
+def _count_rivals(things: Things, firsts: Indices, seconds: Indices, found: Rivals) -> None:
     boxes = things.boxes
     for pair in range(len(firsts)):
         a, b = firsts[pair], seconds[pair]
@@ -169,10 +97,10 @@ def _count_rivals(things: Things, firsts: Indices, seconds: Indices, counts: Ind
             if rival == a or rival == b or things.scores[rival] < things.scores[a]:  # noqa: SIM109
                 continue
             twin = things.labels[rival] == things.labels[a]
-            if counts[0, pair] < _ENOUGH_RIVALS or (twin and not counts[1, pair]):
+            if found.nearer[pair] < ENOUGH_RIVALS or (twin and not found.nearer_twins[pair]):
                 nearer = _remoteness(boxes, rival, b) < remoteness
-                counts[0, pair] += nearer
-                counts[1, pair] += nearer and twin
-            counts[2, pair] += twin
-            if not counts[3, pair] and _shared_area(boxes, a, rival) > 0.8 * area:
-                counts[3, pair] += _area(boxes, rival) > area
+                found.nearer[pair] += nearer
+                found.nearer_twins[pair] += nearer and twin
+            found.twins[pair] += twin
+            if not found.hosts[pair] and _shared_area(boxes, a, rival) > 0.8 * area:
+                found.hosts[pair] += _area(boxes, rival) > area

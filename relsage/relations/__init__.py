@@ -1,10 +1,11 @@
 """Learns relations between objects by analogy."""
 
-from relsage.relations.explanation import Explanation
-from relsage.relations.inspection import Inspection
-from relsage.relations.kin import Reading
+from relsage.relations.explain.inspection import Inspection
+from relsage.relations.explain.records import Explanation
 from relsage.relations.model import BUNDLED_MODEL, RelationModel
+from relsage.relations.request import Request
 from relsage.relations.settings import RelationSettings
+from relsage.relations.vote.unseen_labels import Reading
 
 __all__ = [
     "BUNDLED_MODEL",
@@ -13,4 +14,5 @@ __all__ = [
     "Reading",
     "RelationModel",
     "RelationSettings",
+    "Request",
 ]

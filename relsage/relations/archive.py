@@ -1,29 +1,40 @@
 """A relation model's state, to and from the content and arrays of its archive."""
 
-from collections.abc import Iterator
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from relsage.relations.juries import SHARPNESS
-from relsage.relations.likeness import Profiles
-from relsage.relations.memory import Edit, Group, Memory, Sample, Sources, Triples
+from relsage.analogy.aligned.pools import MAX_SOURCES, NO_SOURCE
+from relsage.arrays import Indices, within
+from relsage.errors import check_stored
+from relsage.relations.cases.symbols import Numbering, StoredSymbols, Symbols
+from relsage.relations.pools.records import (
+    Edit,
+    Group,
+    Sample,
+    Triples,
+    pack_sources,
+    unpack_sources,
+)
+from relsage.relations.pools.store import RelationPools
 from relsage.relations.settings import RelationSettings
-from relsage.relations.symbols import Numbering, StoredSymbols, Symbols
-from relsage.relations.weights import Weights
-from relsage.storage import Arrays
+from relsage.relations.state import State
+from relsage.relations.vote.likeness import Profiles
+from relsage.relations.vote.weights import Weights
+from relsage.storage.archive import Arrays
+from relsage.storage.names import file_name
 
-KIND = "relation"
-
-
-class State(NamedTuple):
-    memory: Memory
-    weights: Weights
-    profiles: Profiles
-    senses: dict[str, str]
-    sharpness: float = SHARPNESS  # of the second step
+# Each table's members, in the order of its fields. These names are the file format.
+_MEMBERS = {
+    "sources": "ids images places",
+    "sample": "ids lots cases",
+    "triples": "groups counts",
+    "weights": "facts pool_facts pools items support roles pool_roles label_roles odds confidence",
+    "profiles": "shares parts",
+}
+_FULL_SOURCES = "full/item_sources"
 
 
 class _Content(msgspec.Struct):
@@ -37,37 +48,69 @@ class _Content(msgspec.Struct):
 
 
 def flatten(state: State) -> tuple[Any, Arrays]:
-    memory = state.memory
-    shapes, full = memory.shapes.flatten() if memory.shapes else (None, {})
-    words = memory.symbols.stored(), state.senses, memory.images.words
-    content = _Content(memory.settings, *words, memory.edits, shapes, state.sharpness)
-    tables = memory.sources, memory.sample, memory.triples, state.weights, state.profiles
-    arrays = {
-        f"{type(table).__name__.lower()}/{field}": _narrowed(array)
-        for table in tables
-        for field, array in table._asdict().items()
+    """Only the images that some item cites are named, so a dropped lesson leaves no trace."""
+    pools, items = state.pools, state.pools.rough.items
+    shapes, full = pools.full.flatten() if pools.full else (None, {})
+    names, cited = Numbering([], "images"), items.sources != NO_SOURCE
+    images, places = unpack_sources(_renumbered(items.sources[cited], pools.images, names))
+    if full:
+        sources = full[_FULL_SOURCES]
+        in_use = np.arange(sources.shape[1]) < full["full/item_count"][:, None]
+        sources[in_use] = _renumbered(sources[in_use], pools.images, names)
+    tables: dict[str, Any] = {
+        "sources": (items.ids.repeat(cited.sum(axis=1)), images, places),
+        "sample": pools.sample,
+        "triples": pools.triples,
+        "weights": state.weights,
+        "profiles": state.profiles,
     }
-    rough = memory.pools.to_arrays("rough")
-    return content, {**arrays, "label_counts": memory.label_counts, **rough, **full}
+    arrays = {
+        f"{name}/{member}": _narrowed(array)
+        for name, table in tables.items()
+        for member, array in zip(_MEMBERS[name].split(), table, strict=True)
+    }
+    words = pools.symbols.stored(), state.senses, names.words
+    content = _Content(pools.settings, *words, pools.edits, shapes, state.sharpness)
+    rough = pools.rough.to_arrays("rough")
+    return content, {**arrays, "label_counts": pools.label_counts, **rough, **full}
 
 
 def restore(stored: Any, arrays: Arrays) -> State:
     content = msgspec.convert(stored, _Content)
     exact = content.settings.labels == "exact"
-    memory = Memory(content.settings, Symbols(content.symbols, exact_labels=exact))
-    memory.pools.restore(arrays, "rough")
-    memory.sources = Sources(*_read(arrays, Sources))
-    memory.sample = Sample(*_read(arrays, Sample))
-    memory.triples = Triples(*_read(arrays, Triples))
-    memory.label_counts = arrays["label_counts"].astype(np.int64)
-    memory.images, memory.edits = Numbering(content.images, "images"), content.edits
+    pools = RelationPools(content.settings, Symbols(content.symbols, exact_labels=exact))
+    pools.rough = pools.rough.restored(arrays, "rough", _sources(arrays, len(content.images)))
+    pools.sample = Sample(*_read(arrays, "sample"))
+    pools.triples = Triples(*_read(arrays, "triples"))
+    pools.label_counts, pools.edits = arrays["label_counts"].astype(np.int64), content.edits
+    pools.images = Numbering(list(map(file_name, content.images)), "images")
     if content.shapes is not None:
-        memory.get_shapes().restore(content.shapes, arrays)
-    fitted = Weights(*_read(arrays, Weights)), Profiles(*_read(arrays, Profiles))
-    state = State(memory, *fitted, content.senses, content.sharpness)
-    if not all(_checks(state)):
-        raise ValueError("its parts do not fit together")
-    return state
+        pools.full_pools().restore(content.shapes, arrays)
+        check_stored(
+            within(unpack_sources(arrays[_FULL_SOURCES])[0], 0, len(pools.images) or 1), "sources"
+        )
+    weights, profiles = Weights(*_read(arrays, "weights")), Profiles(*_read(arrays, "profiles"))
+    _check_pools(pools)
+    _check_fitted(pools, weights, profiles)
+    return State(pools, weights, profiles, content.senses, content.sharpness)
+
+
+def _renumbered(sources: Indices, old: Numbering, new: Numbering) -> Indices:
+    images, places = unpack_sources(sources)
+    return pack_sources(
+        np.array([new.add(old.words[n]) for n in images.tolist()], np.int64), places
+    )
+
+
+def _sources(arrays: Arrays, image_count: int) -> Indices:
+    """[item, example], from a table with a row for each source."""
+    (ids, images, places), item_ids = _read(arrays, "sources"), arrays["rough/ids"]
+    check_stored(np.isin(ids, item_ids).all() and within(images, 0, image_count), "sources")
+    sources = np.full((len(item_ids), MAX_SOURCES), NO_SOURCE)
+    turns = np.arange(len(ids)) - ids.searchsorted(ids)
+    check_stored(places.shape == (len(ids), 2) and within(places, 0, 1 << 16), "sources")
+    sources[item_ids.searchsorted(ids), turns] = pack_sources(images, places)
+    return sources
 
 
 def _narrowed(array: NDArray[Any]) -> NDArray[Any]:
@@ -75,38 +118,39 @@ def _narrowed(array: NDArray[Any]) -> NDArray[Any]:
     return array.astype(np.int32) if small else array
 
 
-def _read(arrays: Arrays, table: Any) -> list[NDArray[Any]]:
+def _read(arrays: Arrays, table: str) -> list[NDArray[Any]]:
     widths = {"i": np.int64, "u": np.uint64, "f": np.float32}
-    found = (arrays[f"{table.__name__.lower()}/{field}"] for field in table._fields)
+    found = (arrays[f"{table}/{member}"] for member in _MEMBERS[table].split())
     return [np.ascontiguousarray(array, widths[array.dtype.kind]) for array in found]
 
 
-def _within(numbers: NDArray[Any], end: int) -> bool:
-    return numbers.dtype == np.int64 and bool(((numbers >= 0) & (numbers < end)).all())
-
-
-def _checks(state: State) -> Iterator[object]:
+def _check_pools(pools: RelationPools) -> None:
     """Compiled code follows these indices without looking."""
-    memory, weights, profiles, *_ = state
-    symbols, items = memory.symbols, memory.pools.items
-    labels, facts = len(symbols.labels), len(symbols.facts)
-    for group in memory.groups, Group.of(memory.triples.groups):
-        yield _within(group.pool, len(symbols.pools)) and _within(group.taught, 2)
-        yield _within(group.subject, labels) and _within(group.object, labels)
-    yield not symbols.exact_labels or not (memory.groups.subject | memory.groups.object).any()
-    for table in memory.sources, memory.sample, memory.triples:
-        yield len({len(column) for column in table}) == 1
-    yield (
-        np.isin(memory.sources.ids, items.ids).all() and np.isin(memory.sample.ids, items.ids).all()
+    symbols, sample, labels = pools.symbols, pools.sample, len(pools.symbols.labels)
+    grouped_labels = 1 if symbols.exact_labels else labels
+    for group, end in (pools.groups, grouped_labels), (Group.of(pools.triples.groups), labels):
+        check_stored(within(group.pool, 0, len(symbols.pools)), "predicates")
+        check_stored(within(group.subject, 0, end) and within(group.object, 0, end), "labels")
+        check_stored(within(group.taught, 0, 2), "lessons")
+    check_stored(pools.triples.groups.shape == pools.triples.counts.shape, "triples")
+    check_stored(sample.ids.shape == sample.keys.shape == sample.cases.shape[:1], "samples")
+    check_stored(np.isin(sample.ids, pools.rough.items.ids).all(), "sampled items")
+    check_stored(sample.cases.shape[1:] == pools.rough.items.visible.shape[1:], "sampled cases")
+    check_stored(sample.cases.dtype == np.uint64, "sampled cases")
+    check_stored(pools.label_counts.shape == (labels,), "counts of labels")
+    check_stored(not pools.full or within(pools.full.owners, -1, len(symbols.pools)), "full pools")
+    for edit in pools.edits:
+        check_stored(
+            0 <= edit.fact < pools.rough.fact_count and 0 <= edit.probability <= 1, "edits"
+        )
+
+
+def _check_fitted(pools: RelationPools, weights: Weights, profiles: Profiles) -> None:
+    last_learned = np.flatnonzero(pools.label_counts).max(initial=-1)
+    check_stored(profiles.shares.shape[1:] == profiles.parts.shape, "profiles")
+    check_stored(
+        within(profiles.parts, 0, 4) and len(profiles.shares) > last_learned + 1, "profiles"
     )
-    yield _within(memory.sources.images, len(memory.images))
-    yield memory.sources.places.shape[1:] == (2,)
-    yield memory.sample.cases.shape[1:] == items.visible.shape[1:]
-    yield memory.sample.cases.dtype == np.uint64
-    yield all(0 <= edit.fact < facts and 0 <= edit.probability <= 1 for edit in memory.edits)
-    yield not memory.shapes or (memory.shapes.owners < len(symbols.pools)).all()
-    yield memory.label_counts.shape == (labels,)
-    yield profiles.shares.shape[1:] == profiles.parts.shape and _within(profiles.parts, 4)
-    yield len(profiles.shares) > np.flatnonzero(memory.label_counts).max(initial=-1) + 1
-    yield all(np.isfinite(array).all() for array in (*weights, profiles.shares))
-    yield weights.grown(memory)
+    check_stored(all(np.isfinite(array).all() for array in (*weights, profiles.shares)), "weights")
+    check_stored((weights.odds.shape, weights.confidence.shape) == ((2,), (1,)), "calibrations")
+    weights.grown(pools)  # raises if their shapes do not fit

@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from relsage.errors import InputError
+from relsage.errors import InputError, check_range
 
 
 class RelationSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -25,18 +25,11 @@ class RelationSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     full_cutoff: float = 0.2
 
     def __post_init__(self) -> None:
-        ranges = {
-            "threshold": (0, 1),
-            "cutoff": (0, 1),
-            "full_threshold": (0, 1),
-            "full_cutoff": (0, 1),
-            "reminded": (1, 100),
-            "voters": (1, 10_000),
-            "taught_weight": (1, 1e6),
-        }
-        for name, (low, high) in ranges.items():
-            if not low <= getattr(self, name) <= high:
-                raise InputError(f"{name} is from {low:g} to {high:g}, not {getattr(self, name)}")
+        for name in "threshold", "cutoff", "full_threshold", "full_cutoff":
+            check_range(self, name, 0, 1)
+        check_range(self, "reminded", 1, 100)
+        check_range(self, "voters", 1, 10_000)
+        check_range(self, "taught_weight", 1, 1e6)
         if not self.facts or len(set(self.facts)) < len(self.facts):
             raise InputError("facts names one or more of paper, graded and rivals, once each")
         if self.judge == "best" and self.labels == "alike":

@@ -4,7 +4,7 @@ import io
 import logging
 import shlex
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,15 +12,15 @@ from typing import Any
 import msgspec
 from PIL import Image
 
-from relsage.errors import OutputError
-from relsage.relations import RelationModel
-from relsage.relations.explanation import Answer, Explanation
-from relsage.report.diagram import MASK_OPACITY, Diagram, diagram_of, mask_image
-from relsage.report.page import data_url, is_page, write_page
+from relsage.formats import encode_scene
+from relsage.relations import RelationModel, Request
+from relsage.relations.explain.records import Answer, Explanation
+from relsage.report.page import data_url, write_page
+from relsage.report.pictures.diagram import MASK_OPACITY, Diagram, diagram_of, mask_image
 from relsage.scene import Mask, Relation, Scene, word_key
-from relsage.storage import expanded
+from relsage.scene.shortlist import certainty, shortlist
+from relsage.storage.names import file_name, name_to_share
 from relsage.tagging.photos import PhotoOf
-from relsage.tagging.shortlist import certainty, shortlist
 
 MAX_PHOTOS = 2000
 RELATIONS, MAX_RELATIONS, ARROWS = 12, 50, 7
@@ -32,59 +32,56 @@ Record = dict[str, Any]
 Explain = Callable[..., Explanation]
 
 
-def write_report(
-    scenes: Iterable[Scene],
-    path: str | Path,
-    model: RelationModel,
-    photo_of: PhotoOf | None = None,
-    *,
-    model_file: Path | None = None,
-    annotated_pairs: bool = False,
-    balance: bool = False,
-    whole: bool = False,
-    force: bool = False,
-) -> None:
-    """Write a page for scenes that `model` related, with the same `annotated_pairs` and `balance`.
+class Report:
+    """A page for scenes that `model` related by `request`. `photo_of` gives a scene's photo."""
 
-    `photo_of` gives a scene's photo. With `whole`, relations that repeat others are listed too.
-    """
-    check_report(path, force=force)
-    explain = partial(model.explain, annotated_pairs=annotated_pairs, balance=balance)
-    own = shlex.quote(str(model_file))
-    write_page(
-        path,
-        "explorer.html",
-        title="Relations, and why",
-        photos=_records(scenes, photo_of or (lambda _: None), explain, whole),
-        predicates=sorted(model.predicates),
-        teach_options=f"--model {own} --out {own}" if model_file else "--out mine.relsage",
-        font_size=FONT_SIZE,
-    )
+    def __init__(
+        self,
+        path: Path,
+        model: RelationModel,
+        request: Request,
+        photo_of: PhotoOf,
+        model_file: Path | None = None,
+        *,
+        force: bool = False,
+    ) -> None:
+        self._path, self._model, self._request, self._force = path, model, request, force
+        self._photo_of, self._model_file = photo_of, model_file
+        self._scenes: list[Scene] = []
+        self._left_out = 0
 
+    def add(self, scene: Scene) -> None:
+        if len(self._scenes) == MAX_PHOTOS:
+            self._left_out += 1
+            return
+        relations = shortlist(scene, RELATIONS, whole=self._request.top is not None)
+        self._scenes.append(scene.replace(relations=relations[:MAX_RELATIONS]))
 
-def check_report(path: str | Path, *, force: bool) -> None:
-    """A report replaces only another page of ours, unless forced."""
-    if Path(path).suffix.lower() not in (".html", ".htm"):
-        raise OutputError(f"{path}: a report's name ends in .html")
-    target = expanded(path)
-    if not force and target.is_file() and target.stat().st_size and not is_page(target):
-        raise OutputError(f"{path}: already exists, and is no report; replace it with --force")
-
-
-def _records(
-    scenes: Iterable[Scene], photo_of: PhotoOf, explain: Explain, whole: bool
-) -> Iterator[tuple[Record, Record]]:
-    """For each photo, what searching needs, and what only its own card does."""
-    for number, scene in enumerate(scenes, 1):
-        if number > MAX_PHOTOS:
+    def finish(self) -> None:
+        if self._left_out:
             logging.getLogger("relsage").warning(
                 f"The report holds the first {MAX_PHOTOS:,} photos."
             )
-            return
-        relations = shortlist(scene, RELATIONS, whole=whole)[:MAX_RELATIONS]
-        rows = [{"words": _words(scene, one), "score": certainty(one)} for one in relations]
-        summary = {"name": scene.image or f"scene {number}", "rows": rows}
-        yield summary, _details(scene, relations, photo_of(scene), explain)
+        own = self._model_file and shlex.quote(file_name(self._model_file))
+        write_page(
+            self._path,
+            "explorer.html",
+            force=self._force,
+            title="Relations, and why",
+            photos=self._records(),
+            predicates=sorted(self._model.predicates),
+            teach_options=f"--model {own} --out {own}" if own else "--out mine.relsage",
+            font_size=FONT_SIZE,
+        )
+
+    def _records(self) -> Iterator[tuple[Record, Record]]:
+        """For each photo, what searching needs, and what only its own card does."""
+        explain = partial(self._model.explain, request=self._request)
+        for number, scene in enumerate(self._scenes, 1):
+            photo, shared = self._photo_of(scene), scene.replace(image=name_to_share(scene.image))
+            rows = [{"words": _words(scene, r), "score": certainty(r)} for r in scene.relations]
+            summary = {"name": shared.image or f"scene {number}", "rows": rows}
+            yield summary, _details(shared, photo, explain)
 
 
 def _words(scene: Scene, relation: Relation) -> list[str]:
@@ -92,10 +89,8 @@ def _words(scene: Scene, relation: Relation) -> list[str]:
     return [word_key(word) for word in (subject.label, relation.predicate, object_.label)]
 
 
-def _details(
-    scene: Scene, relations: list[Relation], photo: Image.Image | None, explain: Explain
-) -> Record:
-    size = photo.size if photo else None
+def _details(scene: Scene, photo: Image.Image | None, explain: Explain) -> Record:
+    size, relations = photo.size if photo else None, scene.relations
     graph = diagram_of(scene, relations, size, FONT_SIZE, ARROWS)
     listed = []
     for relation in relations:
@@ -118,7 +113,7 @@ def _details(
         _why(explain(scene, one.subject, one.object, predicate=one.predicate)) for one in relations
     ]
     return {
-        "scene": scene.replace(relations=[]),
+        "scene": msgspec.Raw(encode_scene(scene.replace(relations=[])).strip()),
         "photo": photo and _embedded(photo),
         "canvas": graph.canvas,
         "frame": graph.frame,

@@ -4,45 +4,38 @@ import base64
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
 import msgspec
 from markupsafe import Markup
 
-from relsage.storage import atomic_write
+from relsage.storage.generated import unless_generated
+from relsage.storage.output import atomic_write
 
 ASSETS = Path(__file__).parent / "assets"
 
 
-def write_page(path: str | Path, template: str, **values: Any) -> None:
+def write_page(path: str | Path, template: str, *, force: bool, **values: Any) -> None:
     """Fill in a template of `assets/`, piece by piece, so that a long page is never in memory.
 
     Templates extend `page.html`, and every value in them is escaped.
     """
-    with atomic_write(path) as file:
+    with atomic_write(path, force=force, objection=unless_generated) as file:
         for piece in _templates().get_template(template).generate(**values):
             file.write(piece.encode(errors="replace"))
 
 
-def write_score_page(
-    path: Path,
-    title: str,
-    about: str,
-    notes: Sequence[str],
-    tables: Sequence[Any],
-    pictures: dict[str, bytes],
-) -> None:
-    urls = {caption: data_url(picture, "image/png") for caption, picture in pictures.items()}
-    write_page(
-        path, "scores.html", title=title, about=about, notes=notes, tables=tables, plots=urls
-    )
+class ScorePage(NamedTuple):
+    title: str
+    about: str
+    notes: Sequence[str]
+    tables: Sequence[Any]
+    pictures: dict[str, bytes]
 
-
-def is_page(path: str | Path) -> bool:
-    """Whether `write_page` wrote this file."""
-    with Path(path).open("rb") as file:
-        return b'<meta name="generator" content="relsage">' in file.read(1024)
+    def write(self, path: Path, *, force: bool) -> None:
+        plots = {caption: data_url(png, "image/png") for caption, png in self.pictures.items()}
+        write_page(path, "scores.html", force=force, plots=plots, **self._asdict())
 
 
 def data_url(content: bytes, media_type: str) -> str:

@@ -19,11 +19,12 @@ def object_columns(
     labels: Iterable[Any],
     scores: Any,
     masks: Any,
+    extras: Mapping[str, Any],
     convention: Convention,
     scale: Sequence[float],
     names: Names | None,
 ) -> list[list[Any]]:
-    """The objects' labels, boxes, scores and masks, as four lists of one length."""
+    """The objects' labels, boxes, scores, masks and extras, as five lists of one length."""
     rows = _array(boxes, "boxes")
     if rows.size and rows.shape[1:] != (4,):
         raise InputError(f"boxes are an N × 4 array, not one of shape {rows.shape}")
@@ -36,10 +37,11 @@ def object_columns(
         [None] * count if scores is None else _array(scores, "scores").ravel().tolist()
     )
     columns["masks"] = [None] * count if masks is None else [_mask(mask) for mask in masks]
-    for what, column in columns.items():
+    own = {key: each.tolist() if hasattr(each, "tolist") else each for key, each in extras.items()}
+    for what, column in [*columns.items(), *own.items()]:
         if len(column) != count:
             raise InputError(f"there are {count} boxes but {len(column)} {what}")
-    return list(columns.values())
+    return [*columns.values(), [{key: own[key][n] for key in own} for n in range(count)]]
 
 
 def _array(values: Any, what: str) -> NDArray[np.float64]:

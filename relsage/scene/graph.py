@@ -34,13 +34,27 @@ def check_predicate(predicate: str) -> None:
         raise InputError(f"{predicate!r} is not a predicate; list such pairs under 'unrelated'")
 
 
-class SceneObject(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class _Record(
+    msgspec.Struct,
+    frozen=True,
+    omit_defaults=True,
+    repr_omit_defaults=True,
+    forbid_unknown_fields=True,
+):
+    """Each kind has `extras`: the user's own keys, such as `track_id`, which are only carried."""
+
+
+class SceneObject(_Record, frozen=True):
     """One thing in a picture. `score` is the probability that it is really there."""
 
     label: str
     box: Box
     score: float | None = None
     mask: Mask | None = None
+    extras: dict[str, Any] = {}
+
+    def __hash__(self) -> int:
+        return hash((self.label, self.box, self.score, self.mask))
 
     def __post_init__(self) -> None:
         box = tuple(map(float, self.box))
@@ -58,20 +72,20 @@ class SceneObject(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknow
         force_setattr(self, "box", box)
 
 
-class Relation(
-    msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, gc=False
-):
+class Relation(_Record, frozen=True, gc=False):
     """`subject predicate object`, the two ends being positions in the scene's objects."""
 
     subject: int
     predicate: str
     object: int
     score: float | None = None
+    extras: dict[str, Any] = {}
+
+    def __hash__(self) -> int:
+        return hash((self.subject, self.predicate, self.object, self.score))
 
 
-class Scene(
-    msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, kw_only=True
-):
+class Scene(_Record, frozen=True, kw_only=True):
     """One picture. `unrelated` lists (subject, object) pairs stated to have no relation."""
 
     image: str = ""
@@ -80,7 +94,8 @@ class Scene(
     # With a factory of their own, these two are written even when empty.
     objects: list[SceneObject] = msgspec.field(default_factory=lambda: [])  # noqa: PIE807
     relations: list[Relation] = msgspec.field(default_factory=lambda: [])  # noqa: PIE807
-    unrelated: list[tuple[int, int]] = msgspec.field(default_factory=list)
+    unrelated: list[tuple[int, int]] = []
+    extras: dict[str, Any] = {}
 
     def __post_init__(self) -> None:
         if not isinstance(self.image, str):
@@ -155,19 +170,21 @@ class Scene(
         names: Names | None = None,
         scores: Any = None,
         masks: Any = None,
+        columns: Mapping[str, Any] | None = None,
         **fields: Any,
     ) -> "Scene":
         """A scene from N × 4 boxes and their labels, as lists, arrays or tensors.
 
         Labels are words, or class ids into `names`. `normalized` boxes run from 0 to 1, and need
         `width` and `height`. Masks are N × height × width, true or above 0.5 on the object.
-        `fields` are the scene's others: `image`, `width`, `height`, `relations`.
+        `columns` become the objects' `extras`, as in {"track_id": [4, 7]}. `fields` are the
+        scene's others: `image`, `width`, `height`, `relations`, `extras`.
         """
         scale = (fields.get("width", 0), fields.get("height", 0)) if normalized else (1, 1)
         if not all(scale):
             raise InputError("normalized boxes need the image's width= and height=")
-        columns = object_columns(boxes, labels, scores, masks, convention, scale, names)
-        return cls(objects=list(map(SceneObject, *columns)), **fields)
+        own = object_columns(boxes, labels, scores, masks, columns or {}, convention, scale, names)
+        return cls(objects=list(map(SceneObject, *own)), **fields)
 
     @classmethod
     def from_torchvision(cls, output: Mapping[str, Any], names: Names, **fields: Any) -> "Scene":
@@ -199,6 +216,8 @@ class Scene(
         labels = detections.data.get("class_name") if names is None else detections.class_id
         if labels is None and len(detections.xyxy):
             raise InputError("these detections need `class_name` data, or `class_id` and names=")
+        own = {**detections.data, "class_name": None}
+        own["tracker_id"] = getattr(detections, "tracker_id", None)
         return cls.from_arrays(
             detections.xyxy,
             [] if labels is None else labels,
@@ -206,7 +225,8 @@ class Scene(
             names=names,
             scores=detections.confidence,
             masks=detections.mask,
-            **fields,
+            columns={key: column for key, column in own.items() if column is not None},
+            **{"extras": dict(getattr(detections, "metadata", {})), **fields},
         )
 
     def _repr_png_(self) -> bytes:

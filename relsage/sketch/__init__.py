@@ -2,7 +2,8 @@
 
 from relsage.sketch.explanation import SketchExplanation
 from relsage.sketch.inspection import SketchInspection
-from relsage.sketch.model import LabelScore, Prediction, SketchModel
+from relsage.sketch.model import SketchModel
+from relsage.sketch.retrieval import LabelScore, Prediction
 from relsage.sketch.settings import Level, SketchSettings
 
 __all__ = [

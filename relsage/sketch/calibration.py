@@ -22,7 +22,7 @@ def usual_match(examples: int) -> float:
 
 
 @cache
-def usual_rivalry(labels: int) -> float:
+def usual_confusability(labels: int) -> float:
     """How close the nearest part of any other label comes to an average item."""
     return float(1 - 0.36 * (labels - 1) ** -0.13) if labels > 1 else 0.0
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from relsage.analogy.aligned import Bits, pack
+from relsage.analogy.aligned.bits import Bits, pack
 from relsage.errors import InputError
 from relsage.ink import Ink
 from relsage.qualitative.sketches import patches
@@ -66,6 +66,10 @@ def encode(ink: Ink, settings: SketchSettings, readings: Readings) -> tuple[Fram
         else:
             levels.append(layers.pop(0))
     return drawing, levels
+
+
+def encode_cases(ink: Ink, settings: SketchSettings, readings: Readings) -> list[Bits]:
+    return [cases(parts) for parts in encode(ink, settings, readings)[1]]
 
 
 def cases(parts: Parts) -> Bits:

@@ -1,18 +1,19 @@
 """Why a drawing got a label: what each of its parts matched, and for how much."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 
 import msgspec
 import numpy as np
 
-from relsage.ink import Points
+from relsage.arrays import Doubles
+from relsage.ink import Ink, Points
 from relsage.qualitative.sketches.facts import Parts, gist
 from relsage.qualitative.sketches.frame import Frame
-from relsage.sketch.encoding import Reading, all_readings
+from relsage.sketch.calibration import sharpness
+from relsage.sketch.encoding import Reading, all_readings, cases, encode
 from relsage.sketch.inspection import ItemView, case_text, view_item
-from relsage.sketch.pools import LevelPools
-from relsage.sketch.settings import SketchSettings
-from relsage.sketch.shelf import Found
+from relsage.sketch.retrieval import Ranking, prediction, retrieve
+from relsage.sketch.state import State
 
 PARTS_SHOWN = 4
 FACTS_SHOWN = 4
@@ -39,7 +40,8 @@ class PartMatch(msgspec.Struct, frozen=True):
     extra: tuple[str, ...]  # the part's facts that the item lacks
 
     def heading(self) -> str:
-        ways = ["mirrored"] * self.reading.mirrored + ["tilted"] * bool(self.reading.tilt)
+        how = {"mirrored": self.reading.mirrored, "tilted": self.reading.tilt}
+        ways = [way for way, applies in how.items() if applies]
         read = f", read {' and '.join(ways)}" if ways else ""
         return f"level {self.level} {self.kind}{self.place and f', {self.place}'}{read}"
 
@@ -78,7 +80,7 @@ class SketchExplanation(msgspec.Struct, frozen=True):
             words += f", {sum(part.lead for part in self.parts):+.4f} against {self.versus}"
         if self.label not in self.finalists:
             words += " (dropped before the last level)"
-        return words + "; unlike anything learned" * self.unknown
+        return f"{words}; unlike anything learned" if self.unknown else words
 
     def telling_parts(self) -> tuple[PartMatch, ...]:
         """The few that speak most for the label, and the one that speaks most against it."""
@@ -95,52 +97,77 @@ class SketchExplanation(msgspec.Struct, frozen=True):
         return "\n".join(lines)
 
 
-class Witness(msgspec.Struct, frozen=True):
-    """Turns what was retrieved for one drawing into PartMatches."""
+def explain(state: State, ink: Ink, label: str | None, versus: str | None) -> SketchExplanation:
+    drawing, levels = encode(ink, state.settings, all_readings(state.settings))
+    probes = [[cases(parts) for parts in levels]]
+    ranking, names = retrieve(state, probes), state.labels
+    order = ranking.order[:, 0].tolist()
+    chosen = order[0] if label is None else state.number(label)
+    others = [number for number in order if number != chosen]
+    rival = next(iter(others), None) if versus is None else state.number(versus)
+    own = retrieve(state, probes, only=chosen)
+    against = own if rival is None else retrieve(state, probes, only=rival)
+    matches: list[PartMatch] = []
+    for level, parts in enumerate(levels):
+        theirs = np.zeros(len(parts.kinds))
+        if rival is not None:
+            theirs = _factor(state, against, level, rival) * against.found[level].evidence[rival]
+        matches += _matches(state, own, level, chosen, drawing, parts, theirs)
+    finalists = order[: min(level.keep for level in state.settings.levels)]
+    return SketchExplanation(
+        label=names[chosen],
+        score=float(ranking.scores[chosen, 0]),
+        evidence=float(own.evidence[chosen, 0]),
+        versus=None if rival is None else names[rival],
+        unknown=prediction(state, ranking, 0, 1).unknown,
+        sharpness=sharpness(state.counts.values(), state.settings),
+        finalists={names[n]: float(ranking.evidence[n, 0]) for n in finalists},
+        parts=tuple(sorted(matches, key=lambda match: -match.lead)),
+    )
 
-    settings: SketchSettings
-    pools: Sequence[LevelPools]
-    sources: Sequence[str]
-    drawing: Frame
 
-    def matches(
-        self, level: int, parts: Parts, found: Found, label: int, rival: Sequence[float]
-    ) -> list[PartMatch]:
-        pools, factor = self.pools[level], self.factor(level, found, label)
-        matches = []
-        for part, item in enumerate(found.items[label].tolist()):
-            reading = all_readings(self.settings)[found.readings[label, part]]
-            own = np.flatnonzero(parts.holds[found.readings[label, part], part]).tolist()
-            stated = set(pools.stated(item))
-            shared, missing, extra = (
-                tuple(pools.facts[fact].wording for fact in gist(pools.facts, chosen))
-                for chosen in (stated & set(own), stated - set(own), set(own) - stated)
-            )
-            evidence = factor * float(found.evidence[label, part])
-            matches.append(
-                PartMatch(
-                    level=level + 1,
-                    kind=parts.kinds[part],
-                    place=_place(parts.outlines[part]),
-                    outline=self.drawing.to_ink(parts.outlines[part]).tolist(),
-                    reading=reading,
-                    case=case_text(pools.facts, own),
-                    item=view_item(pools, item, self.sources, mirrored=reading.mirrored),
-                    similarity=float(found.similarity[label, part]),
-                    factor=factor,
-                    evidence=evidence,
-                    lead=evidence - rival[part],
-                    shared=shared,
-                    missing=missing,
-                    extra=extra,
-                )
-            )
-        return matches
+def _matches(
+    state: State,
+    ranking: Ranking,
+    level: int,
+    label: int,
+    drawing: Frame,
+    parts: Parts,
+    rival_evidence: Doubles,
+) -> Iterator[PartMatch]:
+    pools, found = state.levels[level], ranking.found[level]
+    factor = _factor(state, ranking, level, label)
+    for part, item in enumerate(found.items[label].tolist()):
+        reading = all_readings(state.settings)[found.readings[label, part]]
+        own = np.flatnonzero(parts.holds[found.readings[label, part], part]).tolist()
+        stated = set(pools.stated(label, item))
+        shared, missing, extra = (
+            tuple(pools.facts[fact].wording for fact in gist(pools.facts, chosen))
+            for chosen in (stated & set(own), stated - set(own), set(own) - stated)
+        )
+        evidence = factor * float(found.evidence[label, part])
+        yield PartMatch(
+            level=level + 1,
+            kind=parts.kinds[part],
+            place=_place(parts.outlines[part]),
+            outline=drawing.to_ink(parts.outlines[part]).tolist(),
+            reading=reading,
+            case=case_text(pools.facts, own),
+            item=view_item(state, level, label, item, reading.mirrored),
+            similarity=float(found.similarity[label, part]),
+            factor=factor,
+            evidence=evidence,
+            lead=evidence - float(rival_evidence[part]),
+            shared=shared,
+            missing=missing,
+            extra=extra,
+        )
 
-    def factor(self, level: int, found: Found, label: int) -> float:
-        items = found.items[label].tolist()
-        variety = len(set(items)) if self.settings.count_distinct else 1
-        return self.settings.levels[level].share * variety / len(items)
+
+def _factor(state: State, ranking: Ranking, level: int, label: int) -> float:
+    items = ranking.found[level].items[label].tolist()
+    variety = len(set(items)) if state.settings.count_distinct else 1
+    return state.settings.levels[level].share * variety / len(items)
 
 
 def _place(outline: Points) -> str:

@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from relsage.qualitative.sketches.facts import Fact, gist
-from relsage.sketch.pools import LevelPools
+from relsage.sketch.state import State
 
 FACTS_SHOWN = 8
 
@@ -57,27 +57,32 @@ class SketchInspection(msgspec.Struct, frozen=True):
         return "\n".join(lines) or "no labels yet"
 
 
-def view_pool(
-    pools: LevelPools, level: int, label: int, top: int, sources: Sequence[str]
-) -> PoolView:
-    items = pools.items_of(label)
-    sizes = pools.sage.items.sizes[items]
-    largest = items[np.argsort(-sizes, kind="stable")[:top]].tolist()
-    views = tuple(view_item(pools, item, sources) for item in largest)
-    return PoolView(level, int((sizes > 1).sum()), int((sizes == 1).sum()), views)
+def inspect(state: State, label: str | None, items: int) -> SketchInspection:
+    views = []
+    for number in range(len(state.labels)) if label is None else [state.number(label)]:
+        pools = (_view_pool(state, level, number, items) for level in range(len(state.levels)))
+        name = state.labels[number]
+        views.append(LabelView(name, state.counts[name], tuple(pools)))
+    return SketchInspection(tuple(views))
 
 
-def view_item(
-    pools: LevelPools, item: int, sources: Sequence[str], *, mirrored: bool = False
-) -> ItemView:
-    size = int(pools.sage.items.sizes[item])
-    probabilities = (pools.sage.counts(np.array([item]))[0] / size).tolist()
-    stated = pools.stated(item)
+def _view_pool(state: State, level: int, label: int, items: int) -> PoolView:
+    sizes = state.levels[level].pools[label].items.sizes
+    largest = np.argsort(-sizes, kind="stable")[:items].tolist()
+    views = tuple(view_item(state, level, label, item) for item in largest)
+    return PoolView(level + 1, int((sizes > 1).sum()), int((sizes == 1).sum()), views)
+
+
+def view_item(state: State, level: int, label: int, item: int, mirrored: bool = False) -> ItemView:
+    pools = state.levels[level]
+    pool, stated = pools.pools[label], pools.stated(label, item)
+    size = int(pool.items.sizes[item])
+    probabilities = (pool.counts(np.array([item]))[0] / size).tolist()
     return ItemView(
-        id=int(pools.sage.items.ids[item]),
+        id=int(pool.items.ids[item]),
         size=size,
-        weight=pools.weight(item, mirrored=mirrored),
-        sources=tuple(sources[example] for example in pools.sources(item)),
+        weight=pools.indexes[label].weight(item, int(mirrored)),
+        sources=tuple(state.examples[n].source for n in sorted(set(pool.sources(item)))),
         case=case_text(pools.facts, stated),
         facts=tuple((pools.facts[f].wording, probabilities[f]) for f in gist(pools.facts, stated)),
     )

@@ -6,190 +6,186 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from relsage.analogy.aligned import AlignedPools, Bits, Indices, unpack
+from relsage.analogy.aligned import nearest
+from relsage.analogy.aligned.bits import Bits, unpack
+from relsage.analogy.aligned.nearest import Nearest, PoolIndex, Probes
+from relsage.analogy.aligned.pools import NO_SOURCE, AlignedPools
+from relsage.arrays import Flags, Indices, joined, rows_of, within
 from relsage.compiled import in_slices
-from relsage.sketch.calibration import pool_weight, usual_rivalry
+from relsage.errors import check_stored
+from relsage.qualitative.sketches.facts import Fact
+from relsage.sketch.calibration import pool_weight, usual_confusability
 from relsage.sketch.encoding import Readings, facts_of
 from relsage.sketch.settings import Level, SketchSettings
-from relsage.sketch.shelf import (
-    WORDS,
-    Found,
-    Probes,
-    Shelf,
-    challenge,
-    new_shelf,
-    search,
-    weigh,
-    weight_of,
-)
-from relsage.storage import Arrays
-
-MAX_SOURCES = 3
-NO_SOURCE = -1
-BATCH = 20_000  # parts merged in one call, which sets room aside for as many generalizations
+from relsage.storage.archive import Arrays
 
 
-class Changes(NamedTuple):
-    items: Indices  # made or merged into
-    old_rivals: int  # how many rivals there were before
+class FirstParts(NamedTuple):
+    """The parts of each label's first example, with which other labels' items are compared.
 
-
-class LevelPools:
-    """Raw counts, and the weights that are worked out from them.
-
-    The parts of each label's first example are also kept as they were, to be the *rivals* of
-    other labels' items. They never change, so an example costs only its own comparisons.
+    They never change, so a further example costs only its own comparisons.
     """
 
-    def __init__(self, level: Level, settings: SketchSettings) -> None:
-        self.facts = facts_of(level)
-        self.sage = AlignedPools(
-            np.ones(len(self.facts)), threshold=settings.threshold, cutoff=settings.cutoff
-        )
-        self._settings = settings
-        self._sides = 2 if settings.mirror and level.parts != "tree" else 1
-        self._rivals = np.zeros((0, self._sides, WORDS), np.uint64)
-        self._rival_labels = np.zeros(0, np.int64)
-        self._sources = np.zeros((0, MAX_SOURCES), np.int32)  # [item, its first examples]
-        self._shelves: dict[int, Shelf] = {}
+    cases: Bits  # [part, side, word]; side 1 is the part in a mirror
+    labels: Indices
 
-    def merge(self, examples: Sequence[Bits], labels: Sequence[int], first_number: int) -> Changes:
-        """Add examples, each [part, reading, word]; `refit` must follow.
 
-        A label's first example must have been read in a mirror too.
-        """
+class LevelPools(NamedTuple):
+    """Raw counts, and the weights that follow from them. A change gives new LevelPools.
+
+    `totals`, wherever it is asked for, is each label's number of examples after the change.
+    """
+
+    settings: SketchSettings
+    facts: tuple[Fact, ...]
+    blank: AlignedPools  # what a new label starts from
+    first_parts: FirstParts
+    pools: tuple[AlignedPools, ...] = ()  # by label
+    indexes: tuple[PoolIndex, ...] = ()
+    next_id: int = 0
+
+    @classmethod
+    def empty(cls, level: Level, settings: SketchSettings) -> "LevelPools":
+        facts, sides = facts_of(level), 2 if settings.mirror and level.parts != "tree" else 1
+        rules = {"threshold": settings.threshold, "cutoff": settings.cutoff}
+        blank = AlignedPools(np.ones(len(facts)), reminded=5, **rules)
+        none = FirstParts(np.zeros((0, sides, nearest.WORDS), np.uint64), np.zeros(0, np.int64))
+        return cls(settings, facts, blank, none)
+
+    def with_examples(
+        self, examples: Sequence[Bits], labels: Indices, first_number: int, totals: Sequence[int]
+    ) -> "LevelPools":
+        """Each example is [part, reading, word]. A label's first must be read in a mirror too."""
         counts = [len(example) for example in examples]
         cases = np.concatenate([example[:, 0] for example in examples])
-        groups = np.repeat(labels, counts)
-        homes = np.concatenate(
-            [
-                self.sage.add(cases[start : start + BATCH], groups[start : start + BATCH])
-                for start in range(0, len(cases), BATCH)
-            ]
+        sources = first_number + np.arange(len(examples)).repeat(counts)
+        touched, first_examples = np.unique(labels, return_index=True)
+        pools = [*self.pools, *[self.blank] * (len(totals) - len(self.pools))]
+        parts_by_label = _members(labels.repeat(counts), len(totals))
+        changed, founders = {}, {}  # by label: items merged into or made; the parts that made one
+        for label in touched.tolist():
+            parts, before = parts_by_label[label], len(pools[label])
+            pools[label] = pools[label].take()
+            homes = pools[label].add(cases[parts], np.full(len(parts), label), sources[parts])
+            changed[label], firsts = np.unique(homes, return_index=True)
+            founders[label] = parts[firsts[changed[label] >= before]]
+        in_order = np.sort(np.concatenate(list(founders.values())))
+        for label, parts in founders.items():
+            old_ids = pools[label].items.ids[: len(pools[label]) - len(parts)]
+            new_ids = self.next_id + in_order.searchsorted(parts)
+            pools[label] = pools[label].take(ids=np.concatenate([old_ids, new_ids]))
+        sides = self.first_parts.cases.shape[1]
+        newcomers = [
+            FirstParts(examples[first][:, :sides], np.full(counts[first], label))
+            for label, first in zip(touched, first_examples, strict=True)
+            if label >= len(self.pools)
+        ]
+        grown = self._replace(
+            first_parts=joined([self.first_parts, *newcomers]),
+            pools=tuple(pools),
+            next_id=self.next_id + len(in_order),
         )
-        self._note_sources(homes, first_number + np.arange(len(examples)).repeat(counts))
-        old_rivals = len(self._rivals)
-        for label, first in zip(*np.unique(labels, return_index=True), strict=True):
-            if label not in self._shelves:
-                self._rivals = np.concatenate([self._rivals, examples[first][:, : self._sides]])
-                self._rival_labels = np.append(self._rival_labels, [label] * counts[first])
-        return Changes(np.unique(homes), old_rivals)
+        return grown._indexed(totals, changed, len(self.first_parts.labels))
 
-    def refit(self, changes: Changes, totals: Sequence[int]) -> None:
-        """Bring the weights up to date, given each label's number of examples.
-
-        Changed items meet the old rivals, then all items meet the new ones.
-        """
-        changed, old_rivals = changes
-        changed = changed[np.argsort(self.sage.items.groups[changed], kind="stable")]
-        labels, starts = np.unique(self.sage.items.groups[changed], return_index=True)
-        touched = list(zip(labels.tolist(), np.split(changed, starts[1:]), strict=False))
-
-        def reshelve(part: slice) -> None:
-            for label, items in touched[part]:
-                self._shelves[label] = self._reshelved(label, items, old_rivals)
-                self._weigh(label, totals)
-
-        def meet_new_rivals(part: slice) -> None:
-            for label in range(part.start, part.stop):
-                challenge(self._shelves[label], newcomers, owners, label)
-                self._weigh(label, totals)
-
-        in_slices(reshelve, len(touched), size=8)
-        if old_rivals < len(self._rivals):
-            newcomers, owners = self._rivals[old_rivals:], self._rival_labels[old_rivals:]
-            in_slices(meet_new_rivals, len(self._shelves), size=64)
-
-    def regroup(self, labels: Indices, examples: Indices, totals: Sequence[int]) -> None:
+    def renumbered(self, labels: Indices, examples: Indices, totals: Sequence[int]) -> "LevelPools":
         """Give each label and each example its new number. Those numbered -1 are forgotten."""
-        kept, rivals = labels[self.sage.items.groups] >= 0, labels[self._rival_labels] >= 0
-        sources = self._sources[: len(self.sage)][kept]
-        self._sources = np.where(sources == NO_SOURCE, sources, examples[sources]).astype(np.int32)
-        self._rivals, self._rival_labels = self._rivals[rivals], labels[self._rival_labels[rivals]]
-        self.sage.keep(kept)
-        self.sage.items.groups[:] = labels[self.sage.items.groups]
-        self._shelves = {}
-        self.refit(Changes(np.arange(len(self.sage)), len(self._rivals)), totals)
+        whole = self._whole()
+        groups, sources = labels[whole.items.groups], whole.items.sources
+        sources = np.where(sources == NO_SOURCE, NO_SOURCE, examples[sources])
+        firsts = self.first_parts._replace(labels=labels[self.first_parts.labels])
+        kept = whole.take(groups >= 0, groups=groups, sources=sources)
+        return self._split(kept, rows_of(firsts, firsts.labels >= 0), totals)
 
-    def retrieve(
-        self, drawings: Sequence[Bits], readings: Readings, wanted: NDArray[np.bool_]
-    ) -> Found:
-        """MAC/FAC for all the drawings' parts, in the pools that they want, [label, drawing]."""
+    def retrieve(self, drawings: Sequence[Bits], readings: Readings, wanted: Flags) -> Nearest:
+        """The best item for all the drawings' parts, in the pools that are [label, drawing]."""
         probes = Probes(
             np.concatenate(drawings),
-            np.arange(len(drawings)).repeat([len(parts) for parts in drawings]),
             np.array([reading.mirrored for reading in readings], np.int64),
             np.array([reading.weight for reading in readings]),
         )
-        shape = (len(wanted), len(probes.cases))
-        found = Found(*np.zeros((2, *shape)), *np.zeros((2, *shape), np.int64))
+        by_part = wanted.repeat([len(parts) for parts in drawings], axis=1)
+        shape = (2, *by_part.shape)
+        found = Nearest(*np.zeros(shape), *np.zeros(shape, np.int64))
         for label in np.flatnonzero(wanted.any(axis=1)).tolist():
-            search(self._shelves[label], label, probes, wanted, found)
+            nearest.search(self.indexes[label], label, probes, by_part, found)
         return found
 
-    def items_of(self, label: int) -> Indices:
-        return self._shelves[label].items
-
-    def stated(self, item: int) -> list[int]:
+    def stated(self, label: int, item: int) -> list[int]:
         """An item's facts at or above the cutoff."""
-        return np.flatnonzero(unpack(self.sage.items.visible[[item]], len(self.facts))).tolist()
-
-    def weight(self, item: int, *, mirrored: bool = False) -> float:
-        shelf = self._shelves[int(self.sage.items.groups[item])]
-        return weight_of(shelf, item, int(mirrored))
-
-    def sources(self, item: int) -> list[int]:
-        """The first few examples that went into an item."""
-        return sorted(set(self._sources[item].tolist()) - {NO_SOURCE})
+        visible = self.pools[label].items.visible[[item]]
+        return np.flatnonzero(unpack(visible, len(self.facts))).tolist()
 
     def to_arrays(self, name: str) -> dict[str, NDArray[Any]]:
-        return self.sage.to_arrays(name) | {
-            f"{name}/sources": self._sources[: len(self.sage)],
-            f"{name}/rivals": self._rivals,
-            f"{name}/rival_labels": self._rival_labels,
+        whole = self._whole()
+        return whole.to_arrays(name) | {
+            f"{name}/sources": whole.items.sources.astype(np.int32),
+            f"{name}/rivals": self.first_parts.cases,
+            f"{name}/rival_labels": self.first_parts.labels,
         }
 
-    def restore(self, arrays: Arrays, name: str, totals: Sequence[int]) -> None:
-        """Take what `to_arrays` wrote. Raises ValueError if it does not fit together."""
-        self.sage.restore(arrays, name)
-        self._sources = arrays[f"{name}/sources"].astype(np.int32)
-        self._rivals = np.ascontiguousarray(arrays[f"{name}/rivals"], np.uint64)
-        self._rival_labels = np.ascontiguousarray(arrays[f"{name}/rival_labels"], np.int64)
-        if not (
-            self._sources.shape == (len(self.sage), MAX_SOURCES)
-            and ((self._sources >= NO_SOURCE) & (self._sources < sum(totals))).all()
-            and self._rivals.shape[1:] == (self._sides, WORDS)
-            and self._rival_labels.shape == self._rivals.shape[:1]
-            and np.array_equal(np.unique(self.sage.items.groups), np.arange(len(totals)))
-        ):
-            raise ValueError(f"the sources and labels of {name} do not fit its pools")
-        self.refit(Changes(np.arange(len(self.sage)), len(self._rivals)), totals)
+    def restored(self, arrays: Arrays, name: str, totals: Sequence[int]) -> "LevelPools":
+        whole = self.blank.restored(arrays, name, arrays[f"{name}/sources"].astype(np.int64))
+        cases = np.ascontiguousarray(arrays[f"{name}/rivals"], np.uint64)
+        labels = np.ascontiguousarray(arrays[f"{name}/rival_labels"], np.int64)
+        check_stored(within(whole.items.sources, NO_SOURCE, sum(totals)), "sources")
+        check_stored(np.array_equal(np.unique(whole.items.groups), range(len(totals))), "labels")
+        check_stored(cases.shape[1:] == self.first_parts.cases.shape[1:], "first examples")
+        check_stored(labels.shape == cases.shape[:1], "labels of first examples")
+        return self._split(whole, FirstParts(cases, labels), totals)
 
-    def _note_sources(self, homes: Indices, examples: Indices) -> None:
-        if len(self._sources) < len(self.sage):
-            room = len(self.sage) * 3 // 2 - len(self._sources)
-            self._sources = np.pad(self._sources, ((0, room), (0, 0)), constant_values=NO_SOURCE)
-        order = np.argsort(homes, kind="stable")
-        homes, examples = homes[order], examples[order]
-        places = np.arange(len(homes)) - homes.searchsorted(homes)
-        places += (self._sources[homes] != NO_SOURCE).sum(axis=1)
-        fits = places < MAX_SOURCES
-        self._sources[homes[fits], places[fits]] = examples[fits]
+    def _whole(self) -> AlignedPools:
+        whole = AlignedPools.join([self.blank, *self.pools])
+        whole.next_id = self.next_id
+        return whole
 
-    def _reshelved(self, label: int, changed: Indices, rivals: int) -> Shelf:
-        visible = self.sage.items.visible
-        fresh = new_shelf(changed, visible[changed])
-        challenge(fresh, self._rivals[:rivals], self._rival_labels[:rivals], label)
-        shelf = fresh
-        if old := self._shelves.get(label):
-            items = np.union1d(old.items, changed)
-            shelf = new_shelf(items, visible[items])
-            shelf.rivalry[:, : len(old.items)] = old.rivalry
-            shelf.rivalry[:, items.searchsorted(changed)] = fresh.rivalry
-        return shelf
+    def _split(
+        self, whole: AlignedPools, firsts: FirstParts, totals: Sequence[int]
+    ) -> "LevelPools":
+        pools = tuple(map(whole.take, _members(whole.items.groups, len(totals))))
+        split = self._replace(first_parts=firsts, pools=pools, indexes=(), next_id=whole.next_id)
+        everything = {label: np.arange(len(pool)) for label, pool in enumerate(pools)}
+        return split._indexed(totals, everything, len(firsts.labels))
 
-    def _weigh(self, label: int, totals: Sequence[int]) -> None:
-        """An item tells less the closer other labels come to it. An average one is at par."""
-        par, telling = pool_weight(totals[label], self._settings), self._settings.telling
-        base = par * (1 + telling * usual_rivalry(len(totals)))
-        weigh(self._shelves[label], base, par * telling)
+    def _indexed(
+        self, totals: Sequence[int], changed: dict[int, Indices], met: int
+    ) -> "LevelPools":
+        """With indexes that are up to date. Unchanged items have `met` so many first parts."""
+        earlier, newer = (
+            rows_of(self.first_parts, rows) for rows in (slice(met), slice(met, None))
+        )
+        telling = self.settings.telling
+
+        def index_of(label: int) -> PoolIndex:
+            if label in changed:
+                index = self._refreshed(label, changed[label], earlier)
+            elif len(newer.labels):
+                index = self.indexes[label].copy()
+            else:
+                return self.indexes[label]
+            nearest.raise_confusability(index, *newer, label)
+            # An item tells less the closer other labels come to it. An average one is at par.
+            par = pool_weight(totals[label], self.settings)
+            base = par * (1 + telling * usual_confusability(len(totals)))
+            nearest.set_weights(index, base, par * telling)
+            return index
+
+        labels = range(len(self.pools))
+        size = 8 if len(changed) > 8 else len(labels) + 1  # threads pay only for much work
+        parts = in_slices(lambda part: list(map(index_of, labels[part])), len(labels), size=size)
+        return self._replace(indexes=tuple(index for part in parts for index in part))
+
+    def _refreshed(self, label: int, changed: Indices, others: FirstParts) -> PoolIndex:
+        visible = self.pools[label].items.visible
+        index, of_changed = PoolIndex.of(visible), PoolIndex.of(visible[changed])
+        nearest.raise_confusability(of_changed, *others, label)
+        if label < len(self.indexes):
+            known = self.indexes[label].confusability
+            index.confusability[:, : known.shape[1]] = known
+        index.confusability[:, changed] = of_changed.confusability
+        return index
+
+
+def _members(labels: Indices, count: int) -> list[Indices]:
+    """For each label, the positions that have it, in order."""
+    ends = np.bincount(labels, minlength=count).cumsum()
+    return np.split(np.argsort(labels, kind="stable"), ends)[:count]

@@ -1,14 +1,5 @@
 """Photos in, scenes out: batching, searching, streaming, resuming and Ray."""
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from relsage.lazy import lazy_exports
-
-if TYPE_CHECKING:
-    from relsage.tagging.relater import find as find
-    from relsage.tagging.tagger import Tagger as Tagger
-
-# Loaded on first use: relating needs no detector, and drawing needs no model.
-_HOMES = {"Tagger": "tagger", "find": "relater"}
-__all__ = list(_HOMES)
-__getattr__ = lazy_exports(__name__, _HOMES)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -12,7 +12,7 @@ from PIL import Image
 from relsage.errors import InputError
 from relsage.images import SUFFIXES, ImageSource, PhotoFolder, list_photos, read_image
 from relsage.scene import Scene
-from relsage.tagging import remote
+from relsage.storage import remote
 
 PhotoOf = Callable[[Scene], Image.Image | None]
 

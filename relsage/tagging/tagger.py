@@ -13,6 +13,7 @@ from relsage.detection import DetectionSettings, Detector, Prepared, load_detect
 from relsage.errors import InputError
 from relsage.images import ImageSource, list_photos
 from relsage.lexicon.matching import alike
+from relsage.relations import Request
 from relsage.scene import Scene, word_key
 from relsage.tagging.photos import Photo, file_version, name_of, read_photo
 from relsage.tagging.relater import ModelSource, Relater
@@ -29,7 +30,7 @@ class Tagger:
 
     `model` is a relation model or its file. `detector` is a name as for `--detector`, settings,
     or a detector of your own. It is loaded on first use, and asked for `labels`, or else for the
-    model's. Further keywords are `predict`'s (`k`, `top`, `min_score`, `balance`), and `find`.
+    model's. `find` is a query, and further keywords are `predict`'s.
     """
 
     def __init__(
@@ -39,11 +40,12 @@ class Tagger:
         detector: str | DetectionSettings | Detector | None = None,
         labels: Sequence[str] | None = None,
         masks: bool = False,
+        find: str | None = None,
         **options: Any,
     ) -> None:
         if isinstance(labels, str):
             raise InputError(f"labels is a list of words, not the one string {labels!r}")
-        self.relater = Relater(model, **options)
+        self.relater = Relater(model, Request.of(**options), find)
         self.labels = labels
         self.masks = masks or self.relater.model.has_shapes
         if isinstance(detector, str):
@@ -53,10 +55,10 @@ class Tagger:
 
     def tag(self, photo: ImageSource) -> Scene:
         """The scene in a photo: a path, a PIL image or an array."""
-        image = read_photo(photo)
-        (objects,) = self.detector.detect([self.detector.prepare(image)])
-        scene = Scene(image=name_of(photo), width=image.width, height=image.height, objects=objects)
-        return self.relater.relate([scene])[0]
+        (found,) = self._detect([self._prepare(photo)])
+        if isinstance(found, InputError):
+            raise found
+        return self.relater.relate([found])[0]
 
     def tag_many(
         self,
@@ -80,16 +82,14 @@ class Tagger:
         """For each photo, in order, its scene or why it could not be read."""
         photos = iter(photos)
         # Loading a detector takes seconds, so it waits for a photo that needs it.
-        for first in photos:
-            try:
-                read_photo(first)
+        for first in map(self._prepare, photos):
+            if not isinstance(first, InputError):
                 break
-            except InputError as error:
-                yield [error]
+            yield [first]
         else:
             return
         size, threads = self.detector.batch_size, min(core_count(), MAX_DECODERS)
-        prepared = _ahead(self._prepare, chain([first], photos), threads, depth=size + threads)
+        prepared = chain([first], _ahead(self._prepare, photos, threads, depth=size + threads))
         batches = iter(lambda: list(islice(prepared, size)), [])
         for found in _ahead(self._detect, batches, threads=1, depth=2):
             related = iter(self.relater.relate([one for one in found if isinstance(one, Scene)]))

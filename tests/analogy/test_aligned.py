@@ -1,4 +1,4 @@
-"""The bitset shortcut equals the general matcher and the general SAGE."""
+"""Each compiled loop of the aligned engine equals its reference, and that the general matcher."""
 
 import numpy as np
 import pytest
@@ -6,56 +6,145 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from relsage.analogy import Case, Pools, RetrievalSettings, SageSettings, match
-from relsage.analogy.aligned import AlignedPools, pack, unpack
+from relsage.analogy import Case, MatchSettings, Pools, RetrievalSettings, SageSettings, match
+from relsage.analogy.aligned import nearest, reference, vote
+from relsage.analogy.aligned.bits import pack, unpack
+from relsage.analogy.aligned.pools import AlignedPools
 
 ROLES = ("s", "o")
 FACTS = [(f"f{n}", *ends) for n in range(18) for ends in (("s",), ("o",))] + [
     (f"r{n}", *ends) for n in range(17) for ends in (ROLES, ROLES[::-1])
 ]
-SCORES = np.array([0.0005 * (1 + 8 * (len(fact) - 1)) for fact in FACTS])
+# No functor is stated in two ways, so content vectors tell as much as bits do.
+ONE_WAY_FACTS = [(f"f{n}", *(ROLES if n % 2 else ROLES[:1])) for n in range(len(FACTS))]
+seeds = st.integers(0, 10_000)
+two_cases = arrays(bool, (2, len(FACTS))).filter(lambda rows: (rows[0] & rows[1]).any())
 
 
-def case_of(row):
-    return Case.from_facts([fact for fact, holds in zip(FACTS, row, strict=True) if holds])
+def scores_of(facts):
+    return np.array([0.0005 * (1 + 8 * (len(fact) - 1)) for fact in facts])
 
 
-def noisy_copies(seed, count):
+def case_of(row, facts=FACTS):
+    return Case.from_facts([f for f, p in zip(facts, row, strict=True) if p], row[row > 0] * 1.0)
+
+
+def noisy_copies(seed, count, kinds=3, noise=0.08):
     random = np.random.default_rng(seed)
-    kinds = random.random((3, len(FACTS))) < 0.4
-    return kinds[random.integers(0, 3, count)] ^ (random.random((count, len(FACTS))) < 0.08)
+    models = random.random((kinds, len(FACTS))) < 0.4
+    return models[random.integers(0, kinds, count)] ^ (random.random((count, len(FACTS))) < noise)
 
 
-@given(arrays(bool, (2, len(FACTS))))
-def test_similarity_is_smes(rows):
-    pools = AlignedPools(SCORES, threshold=1, cutoff=0)
-    pools.add(pack(rows[:1]), np.zeros(1, np.int64))
-    expected = (
-        match(*map(case_of, rows), anchors=ROLES)[0].normalized() if rows.any(axis=1).all() else 0
+@given(two_cases)
+def test_the_references_similarities_are_smes(rows):
+    cases = list(map(case_of, rows))
+    expected = match(*cases, anchors=ROLES)[0].normalized()
+    assert reference.similarity(*rows, scores_of(FACTS)) == pytest.approx(expected)
+    even = match(*cases, MatchSettings(trickle_down=0), anchors=ROLES)[0]
+    assert reference.cosine(*rows) == pytest.approx(even.normalized("geometric"))
+
+
+@given(two_cases, seeds)
+def test_the_references_match_is_smes_score_less_what_each_case_pays(rows, seed):
+    shares, matched, extra, missing = np.random.default_rng(seed).uniform(0.1, 1, (4, len(FACTS)))
+    item, probe = rows[0] * shares, rows[1]
+    local = dict(zip(zip(FACTS, FACTS, strict=True), matched + extra + missing, strict=True))
+    settings = MatchSettings(trickle_down=0, probability="product")
+    mapping = match(case_of(item), case_of(probe), settings, anchors=ROLES, local_scores=local)[0]
+    expected = mapping.score - missing @ item - extra @ probe
+    assert reference.fact_matches(item, probe, matched, extra, missing).sum() == pytest.approx(
+        expected, abs=1e-5
     )
-    assert pools.retrieve(pack(rows[1:]))[1][0, 0] == pytest.approx(expected)
 
 
-@given(st.integers(0, 10_000), st.sampled_from([0.2, 0.5]))
-def test_pools_are_sages(seed, cutoff):
-    rows, groups = noisy_copies(seed, 30), np.arange(30) % 2
-    quick = AlignedPools(SCORES, threshold=0.8003, cutoff=cutoff, reminded=30)
-    general = Pools(SageSettings(0.8003, cutoff, ROLES, retrieval=RetrievalSettings(30, 1)))
-    homes = quick.add(pack(rows), groups)
-    assert homes.tolist() == general.add(map(case_of, rows), list(map(str, groups))).tolist()
-    for item, counts, visible in zip(
-        general, quick.counts(), unpack(quick.items.visible, len(FACTS)), strict=True
-    ):
-        assert item.counts == {fact: n for fact, n in zip(FACTS, counts, strict=True) if n}
-        assert set(item.case.facts) == set(case_of(visible).facts)
+@given(seeds)
+def test_the_shortlist_is_the_best_by_cosine_scored_by_similarity(seed):
+    probe, *items = rows = noisy_copies(seed, 21)
+    pools = AlignedPools(scores_of(FACTS), threshold=1, cutoff=0)
+    pools.add(pack(rows[1:]), np.zeros(20, np.int64), np.arange(20), merge=False)
+    (found,), (scores,) = pools.retrieve(pack(rows[:1]), np.arange(20))
+    cosines = np.array([reference.cosine(item, probe) for item in items])
+    assert np.sort(cosines[found]) == pytest.approx(np.sort(cosines)[-5:])
+    assert scores == pytest.approx(
+        [reference.similarity(items[n], probe, scores_of(FACTS)) for n in found]
+    )
 
 
-@given(st.integers(0, 10_000), st.integers(0, 40))
-def test_adding_in_two_parts_across_a_save(seed, cut):
-    cases, groups = pack(noisy_copies(seed, 40)), np.arange(40) % 3
-    whole, first, second = (AlignedPools(SCORES, threshold=0.8, cutoff=0.2) for _ in range(3))
-    whole.add(cases, groups)
-    first.add(cases[:cut], groups[:cut])
-    second.restore(first.to_arrays("x"), "x")
-    second.add(cases[cut:], groups[cut:])
-    np.testing.assert_equal(second.to_arrays("x"), whole.to_arrays("x"))
+@given(seeds)
+def test_the_nearest_item_has_the_highest_weighted_cosine(seed):
+    random = np.random.default_rng(seed)
+    items, others, readings = (random.random((count, 256)) < 0.3 for count in (30, 6, 3))
+    index, owners = nearest.PoolIndex.of(pack(items)), np.array([0, 1, 1])
+    nearest.raise_confusability(index, pack(others).reshape(3, 2, -1), owners, 0)
+    nearest.set_weights(index, 1.2, 0.4)
+    confusability = [
+        [max(reference.cosine(i, o) for o in others[2 + side :: 2]) for i in items]
+        for side in range(2)
+    ]
+    weights = 1.2 - 0.4 * np.array(confusability)
+    probes = nearest.Probes(pack(readings)[None], np.array([0, 1, 0]), np.array([1, 0.98, 0.9]))
+    found = nearest.Nearest(*np.zeros((2, 1, 1)), *np.zeros((2, 1, 1), np.int64))
+    nearest.search(index, 0, probes, np.ones((1, 1), bool), found)
+    cosines = np.array([[reference.cosine(item, case) for item in items] for case in readings])
+    evidence = cosines * weights[probes.sides] * probes.weights[:, None]
+    best = found.readings.item(), found.items.item()
+    assert found.evidence.item() == pytest.approx(evidence.max()) == pytest.approx(evidence[best])
+    assert found.similarity.item() == pytest.approx(cosines[best])
+
+
+@given(seeds)
+def test_each_item_votes_its_weight_times_the_exp_of_its_match(seed):
+    random, cases = np.random.default_rng(seed), noisy_copies(seed, 4)
+    sizes, pools = random.integers(0, 5, 12), random.integers(0, 3, 12)
+    counts = random.integers(0, sizes[:, None] + 1, (12, len(FACTS)))
+    facts, costs, gaps, factors, log_weights = (
+        random.random(shape, np.float32)
+        for shape in ((3, 3, len(FACTS)), (3, 2), (1, 2, 2), (4, 2), 12)
+    )
+    items = vote.Items(vote.padded(counts), sizes.astype("f"), pools, np.array([0, 4, 8, 12]))
+    lists = vote.Shortlists(np.array([2]), np.array([[2, 0]], np.int32), gaps)
+    probes = vote.Probes(pack(cases), np.zeros(4, np.int64), factors)
+    expected = np.zeros((4, 3))
+    for probe, (cell, gap) in ((p, c) for p in range(4) for c in zip((2, 0), gaps[0], strict=True)):
+        for item in filter(sizes.__getitem__, range(4 * cell, 4 * cell + 4)):
+            pool, shares = pools[item], counts[item] / sizes[item]
+            matched = reference.fact_matches(shares, cases[probe], *facts[pool]).sum()
+            expected[probe, pool] += np.exp(
+                log_weights[item] + matched - costs[pool] @ (gap * factors[probe])
+            )
+    scores = vote.Scores(vote.padded(facts), costs, log_weights)
+    assert vote.pool_votes(items, scores, lists, probes) == pytest.approx(expected, rel=1e-4, abs=0)
+
+
+def both_sages(rows, facts, cutoff, reminded=None):
+    groups = np.arange(len(rows)) % 2
+    shortlist = {"reminded": reminded} if reminded else {}
+    quick = AlignedPools(scores_of(facts), threshold=0.8, cutoff=cutoff, **shortlist)
+    retrieval = RetrievalSettings(reminded, band=1) if reminded else RetrievalSettings(band=1)
+    general = Pools(SageSettings(0.8, cutoff, ROLES, max_sources=3, retrieval=retrieval))
+    homes = quick.add(pack(rows), groups, np.arange(len(rows)))
+    theirs = general.learn([case_of(row, facts) for row in rows], list(map(str, groups)))
+    return quick, general, homes, theirs
+
+
+@given(seeds, st.sampled_from([0.2, 0.5]), st.sampled_from([(FACTS, 120), (ONE_WAY_FACTS, None)]))
+def test_the_two_sages_make_the_same_pools(seed, cutoff, way):
+    """At their default shortlists if MAC sees the same in both, and otherwise without MAC."""
+    facts, reminded = way
+    quick, general, homes, theirs = both_sages(noisy_copies(seed, 120, 12), facts, cutoff, reminded)
+    assert len(quick) > 20  # so that each pool has more items than MAC passes on
+    assert homes.tolist() == theirs.tolist()
+    visible = unpack(quick.items.visible, len(facts))
+    for item, counts in zip(general, quick.counts(), strict=True):
+        assert item.counts == {fact: n for fact, n in zip(facts, counts, strict=True) if n}
+        assert set(item.case.facts) == set(case_of(visible[item.id], facts).facts)
+        assert list(item.sources) == quick.sources(item.id)
+
+
+def test_at_default_shortlists_the_aligned_mac_also_sees_roles():
+    """Of seven items with the same functors, only it can tell the one that the example is like."""
+    ways = np.random.default_rng(0).random((7, 35)) < 0.5
+    kinds = np.stack([ways, ~ways], axis=2).reshape(7, -1)
+    _, _, homes, theirs = both_sages(kinds[[*range(7), 6]].repeat(2, axis=0), FACTS, 0.2)
+    assert homes[-1] == homes[-3]
+    assert theirs[-1] != theirs[-3]

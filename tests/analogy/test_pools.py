@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
-from relsage import storage
 from relsage.analogy import (
     Case,
     CaseLibrary,
@@ -21,6 +20,7 @@ from relsage.analogy import (
 )
 from relsage.analogy.core.layout import MAX_NODES
 from relsage.errors import InputError, LimitError, ModelError, OutputError
+from relsage.storage import archive as storage
 from tests.analogy.strategies import case, flat_facts, nested_facts, randoms
 
 few = settings(max_examples=10)
@@ -214,11 +214,11 @@ def test_a_full_generalization_goes_on_counting_what_it_holds():
     assert (len(pools[0].case.nodes), pools[0].counts["red", "a"]) == (MAX_NODES, 8)
 
 
-def test_an_example_past_a_limit_is_named_and_the_earlier_ones_stay():
+def test_an_example_past_a_limit_is_named_and_none_is_learned():
     pools, huge = Pools(), Case.from_facts([("red", number) for number in range(2000)])
     with pytest.raises(LimitError, match="case 1: too large"):
         pools.add([huge, huge], "p")
-    assert (len(pools), pools.examples) == (1, 1)
+    assert (len(pools), pools.examples, pools.names) == (0, 0, ())
 
 
 def test_damaged_state_is_refused_or_harmless(tmp_path):

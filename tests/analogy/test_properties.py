@@ -1,12 +1,14 @@
 """What holds for every match."""
 
 import os
+import random
 import subprocess
 import sys
 from functools import cache
 from itertools import permutations
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 
@@ -88,6 +90,27 @@ def brute_force(base, target):
 def test_no_score_exceeds_the_brute_force_best(rng):
     base, target = map(case, related_facts(rng, size=4, entities="abc"))
     assert match_scores([base], [target])[0] <= brute_force(base, target) * (1 + 1e-9)
+
+
+@settings(max_examples=100)
+@given(randoms)
+def test_no_score_is_under_that_of_the_least_two_facts_that_match(rng):
+    base, target = related_facts(rng, flat_facts, size=4, entities="abc")
+    alone = [brute_force(case([ours]), case([theirs])) for ours in base for theirs in target]
+    least = min(filter(None, alone), default=0)
+    assert match_scores([case(base)], [case(target)])[0] >= least * (1 - 1e-9)
+
+
+def test_the_greedy_merge_nearly_always_finds_the_brute_force_best():
+    pairs = [
+        [*map(case, related_facts(random.Random(n), size=4, entities="abc"))] for n in range(150)
+    ]
+    found, best = (
+        match_scores(*zip(*pairs, strict=True)),
+        np.array([brute_force(*p) for p in pairs]),
+    )
+    assert np.count_nonzero(best) > 100
+    assert np.isclose(found, best).mean() > 0.9
 
 
 def test_brute_force_is_a_tight_bound():

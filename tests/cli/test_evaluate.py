@@ -39,7 +39,7 @@ def figures(cli):
 
 
 def written(scenes):
-    relsage.write_scenes(scenes, "mine.jsonl")
+    relsage.write_scenes(scenes, "mine.jsonl", force=True)
     return "mine.jsonl"
 
 

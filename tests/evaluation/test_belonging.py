@@ -4,8 +4,8 @@ import pytest
 
 from relsage import read_scenes
 from relsage.errors import InputError
-from relsage.evaluation.belonging import check_belonging
-from relsage.evaluation.pairing import pair_images
+from relsage.evaluation.checks.image_names import pair_images
+from relsage.evaluation.checks.mismatches import check_belonging
 from relsage.scene import SceneObject
 from tests.evaluation.scenes import LABELS, scene, stacked, with_boxes, with_predicates
 

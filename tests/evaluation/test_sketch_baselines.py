@@ -3,7 +3,7 @@ import pytest
 
 from relsage import Ink
 from relsage.errors import InputError, ModelError
-from relsage.evaluation.sketch_baselines import BASELINES
+from relsage.evaluation.sketches.baselines import BASELINES
 
 SHAPES = {
     "square": [(0, 0), (9, 0), (9, 9), (0, 9), (0, 0)],

@@ -1,7 +1,7 @@
 import pytest
 
 from relsage.errors import InputError
-from relsage.evaluation.sketches.scores import Answer, Confusion, score
+from relsage.evaluation.sketches.scoring import Answer, Confusion, score
 from relsage.evaluation.sketches.splits import divide
 from relsage.ink import Drawing
 from relsage.sketch import LabelScore, Prediction

@@ -15,7 +15,7 @@ from skimage import data as photos
 from relsage import Ink, read_ink
 from relsage.errors import InputError, LimitError
 from relsage.formats.bitmap import trace_bitmap
-from relsage.formats.ink_files import stream_drawings
+from relsage.formats.drawings import stream_drawings
 
 SQUARE = [(20, 20), (80, 20), (80, 80), (20, 80), (20, 20)]
 HOUSE = Ink.from_strokes([SQUARE, [(20, 20), (45, 0), (80, 20)], [(35, 80), (35, 50), (50, 50)]])

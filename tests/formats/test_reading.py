@@ -11,7 +11,8 @@ import pytest
 from PIL import Image
 
 from relsage.errors import InputError, LimitError
-from relsage.formats import files, read_scenes, stream_scenes, write_scenes
+from relsage.formats import decoding as files
+from relsage.formats import read_scenes, stream_scenes, write_scenes
 from relsage.scene import Relation
 
 
@@ -115,10 +116,10 @@ def test_a_fault_is_named_with_its_file_and_record(make_sample, format, old, new
         read(sample)
 
 
-@pytest.mark.parametrize("format", ["scenes", "vrd", "genome", "coco", "psg", "labelstudio"])
-def test_extra_keys_are_passed_over(make_sample, format):
+@pytest.mark.parametrize("format", ["vrd", "genome", "psg", "labelstudio"])
+def test_a_datasets_further_keys_are_passed_over(make_sample, format):
     sample = make_sample(format)
-    key = {"vrd": '"category"', "genome": '"x"', "labelstudio": '"x"', "scenes": '"box"'}
+    key = {"vrd": '"category"', "genome": '"x"', "labelstudio": '"x"'}
     key = key.get(format, '"bbox"')
     sample.edit(key, f'"source": [{{}}], "area": NaN, {key}')
     assert read(sample) == [sample.expected]

@@ -34,7 +34,7 @@ def labeled(*labels, **keywords):
 def test_boxes_and_words_make_an_exact_round_trip(tmp_path_factory, format, objects, predicate):
     path = tmp_path_factory.getbasetemp() / format / "out.json"
     scenes = [chain_of(objects, predicate), Scene(image="empty.jpg")]
-    write_scenes(iter(scenes), path, format=format)
+    write_scenes(iter(scenes), path, format=format, force=True)
     assert read_scenes(path) == scenes
 
 
@@ -103,7 +103,7 @@ def test_a_fault_part_way_leaves_the_old_file(tmp_path, format):
 
     (tmp_path / "out").write_text("old")
     with pytest.raises(InputError):
-        write_scenes(scenes(), tmp_path / "out", format=format)
+        write_scenes(scenes(), tmp_path / "out", format=format, force=True)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from relsage.qualitative.pair_facts import FACT_SETS, FACTS, GRADED, FactTable
-from relsage.relations.pairs import gather
+from relsage.relations.cases.pairs import gather
 from relsage.scene import Scene, SceneObject
 
 corners = st.tuples(*[st.integers(0, 12)] * 2, *[st.integers(1, 12)] * 2)
@@ -43,6 +43,17 @@ def test_rcc8(box, relation):
 def test_the_papers_sizes(width, size):
     facts = facts_of((0, 0, width, 1), (0, 0, 100, 1))
     assert {f"(area{size} subject)", "(areaLarge object)"} == {f for f in facts if "(area" in f}
+
+
+@pytest.mark.parametrize(
+    "fact",
+    {f.definition: f for f in reversed(FACTS.values()) if f.definition}.values(),
+    ids=lambda f: f.name,
+)
+def test_each_definition_has_a_case_on_each_side_of_its_boundary(fact):
+    for boxes, expected in (fact.definition.holds, True), (fact.definition.fails, False):
+        first, *others = (tuple(map(float, box.split())) for box in boxes.split(","))
+        assert (fact.name in facts_of(first, (0, 0, 100, 100), *others)) == expected
 
 
 def test_up_is_toward_the_top_of_the_image():

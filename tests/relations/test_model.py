@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from relsage.config import read_config
 from relsage.errors import InputError, ModelError
 from relsage.relations import BUNDLED_MODEL, RelationModel, RelationSettings
-from relsage.relations.retrieval import retrieve, shelve
+from relsage.relations.vote.label_index import LabelIndex
+from relsage.relations.vote.likeness import Words
 from relsage.scene import Relation, Scene, SceneObject
 from tests.relations.world import RULES, answer, situation, world
 
@@ -189,10 +190,12 @@ def test_the_bundled_model():
 def test_retrieval_takes_the_nearest_cells_that_fill_the_quota(bundled_cells, seed):
     cells, chance = bundled_cells, np.random.default_rng(seed)
     gaps = (chance.random((1, 2, 100)) ** chance.uniform(0.3, 3)).astype(np.float32)
-    found = retrieve(cells, gaps, np.zeros((1, 2), np.int64))
-    taken = np.isin(np.arange(len(cells.subjects)), found.cells[0, : found.counts[0]])
+    found = cells.retrieve(
+        Words(None, None, gaps, np.argsort(gaps[:, 0])), np.zeros((1, 2), np.int64)
+    )[0]
+    taken = np.isin(np.arange(len(cells.subjects)), found.cells[0, : found.lengths[0]])
     distances = gaps[0, 0, cells.subjects] + gaps[0, 1, cells.objects]
-    for (first, *_, end), quota in zip(cells.shelves[:2], cells.quotas, strict=False):
+    for (first, *_, end), quota in zip(cells.sections[:2], cells.quotas, strict=False):
         own, near = taken[first:end], distances[first:end]
         assert np.diff(cells.starts)[first:end][own].sum() >= quota >= own.sum()
         assert near[own].max() <= near[~own].min() + 0.005
@@ -200,4 +203,4 @@ def test_retrieval_takes_the_nearest_cells_that_fill_the_quota(bundled_cells, se
 
 @pytest.fixture(scope="module")
 def bundled_cells():
-    return shelve(RelationModel.pretrained()._memory)
+    return LabelIndex.of(RelationModel.pretrained()._state.pools)

@@ -6,7 +6,7 @@ import pytest
 from relsage.analogy import Case, match
 from relsage.config import read_config
 from relsage.relations import RelationModel, RelationSettings
-from relsage.relations.full_cases import VOCABULARY
+from relsage.relations.cases.full import VOCABULARY
 from relsage.scene import SceneObject
 from tests.relations.poses import POSES, posed
 from tests.relations.world import answer

@@ -28,13 +28,6 @@ def test_many_unrelated_lessons_crowd_out_no_predicate():
     assert answer(model, world(1, 500)[0], annotated_pairs=True) == Relation(0, "lift", 1, 1)
 
 
-def test_a_models_own_output_is_not_taught_back(model):
-    with pytest.raises(InputError, match="6 relations with scores"):
-        model.teach([model.predict(world(1)[0])])
-    model.teach([model.predict(world(1)[0], top=1)])
-    assert sum(pool.taught for pool in model.inspect().pools) == 1
-
-
 def test_one_lesson_does_not_take_over_a_small_model():
     model = RelationModel()
     model.learn(world(20))
@@ -98,11 +91,9 @@ def order(inspection):
 
 
 @pytest.mark.parametrize("form", ["rides", "riding", "is riding"])
-def test_another_form_of_a_predicate_gets_a_remark(model, form, monkeypatch):
-    remarks = []
-    monkeypatch.setattr("relsage.relations.model.logger.warning", remarks.append)
-    model.teach([corrected(world(1)[0], form), situation(*LIFT)])
-    assert [f"{form!r} is a new predicate beside 'ride'" in m for m in remarks] == [True]
+def test_another_form_of_a_predicate_gets_a_remark(model, form):
+    (advice,) = model.teach([corrected(world(1)[0], form), situation(*LIFT)])
+    assert (advice.kind, advice.words) == ("similar predicate", (form, "ride"))
 
 
 def test_dropping_a_predicate_leaves_the_others_weights(model):

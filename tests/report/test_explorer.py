@@ -8,10 +8,18 @@ from msgspec.structs import replace
 from relsage import RelationModel, Tagger
 from relsage.errors import OutputError
 from relsage.formats import read_scenes, write_scenes
+from relsage.relations import Request
 from relsage.report import explorer
-from relsage.report.explorer import write_report
+from relsage.report.explorer import Report
 from relsage.scene import Scene
 from tests.tagging.support import BlockDetector, paint, stable_model, stable_scene, write_photos
+
+
+def write_report(scenes, path, model, photo_of=lambda _: None, **options):
+    report = Report(path, model, Request(), photo_of, **options)
+    for scene in scenes:
+        report.add(scene)
+    report.finish()
 
 
 @pytest.fixture(scope="module")
@@ -160,7 +168,7 @@ def test_users_words_stay_text(visit, tmp_path):
 def test_a_report_replaces_only_a_report(model, tmp_path):
     path = tmp_path / "index.html"
     path.write_text("mine")
-    with pytest.raises(OutputError, match="is no report"):
+    with pytest.raises(OutputError, match="is not relsage's"):
         write_report([], path, model)
     write_report([], path, model, force=True)
     write_report([Scene(image="second")], path, model)

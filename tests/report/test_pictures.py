@@ -7,11 +7,12 @@ from hypothesis import strategies as st
 from PIL import Image, ImageColor
 
 from relsage.formats import read_scenes
-from relsage.report.diagram import diagram_of
-from relsage.report.gallery import with_pictures
+from relsage.relations import Request
 from relsage.report.pictures import ARROWS, FONT_SIZE, draw_scene
+from relsage.report.pictures.diagram import diagram_of
+from relsage.report.pictures.gallery import Gallery
 from relsage.scene import Mask, Relation, Scene, SceneObject
-from relsage.tagging.shortlist import shortlist
+from relsage.scene.shortlist import shortlist
 from tests.tagging.support import paint, stable_scene
 
 
@@ -92,5 +93,7 @@ def test_an_empty_scene_is_a_plain_picture():
 def test_each_scene_gets_its_own_picture_inside_the_folder(tmp_path):
     names = ["a/1.jpg", "b/1.jpg", "1.png", "1-2.jpg", "../up.jpg", "", "", "é" * 300]
     scenes = [Scene(image=name) for name in names]
-    assert list(with_pictures(scenes, tmp_path / "out", lambda _: None)) == scenes
+    gallery = Gallery(tmp_path / "out", lambda _: None, Request(), force=False)
+    for scene in scenes:
+        gallery.add(scene)
     assert [path.parent.name for path in tmp_path.rglob("*.jpg")] == ["out"] * len(names)

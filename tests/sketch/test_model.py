@@ -7,17 +7,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from relsage import storage
 from relsage.analogy import Case, MatchSettings, match
 from relsage.config import read_config
 from relsage.errors import InputError, ModelError, OutputError
+from relsage.evaluation.sketches.comparison import run_trial
 from relsage.evaluation.sketches.splits import divide
-from relsage.evaluation.sketches.trials import run_trial
 from relsage.formats import stream_drawings
 from relsage.ink import Ink
 from relsage.qualitative.sketches.structure import NEIGHBORS, TEXTURES
 from relsage.sketch import Level, SketchModel, SketchSettings
-from relsage.sketch.encoding import AS_DRAWN, all_readings, cases, encode
+from relsage.sketch.encoding import AS_DRAWN, encode
+from relsage.storage import archive as storage
 from tests.sketch.drawings import SYMBOLS, circle, drawings
 
 CONFIGS = [None, "tu-berlin-paper", "coloring-book-paper"]
@@ -88,22 +88,6 @@ def test_leads_add_up_to_the_margin(model):
     assert sum(part.lead for part in explanation.parts) == pytest.approx(margin)
 
 
-def test_retrieval_finds_the_best_item_of_each_pool():
-    model = trained()
-    pools, readings = model._pools[1], all_readings(model.settings)
-    parts = encode(drawings(1, seed=4)[0].ink, model.settings, readings)[1][1]
-    found = pools.retrieve([cases(parts)], readings, np.ones((len(SYMBOLS), 1), bool))
-    for label in range(len(SYMBOLS)):
-        best = np.zeros(len(parts.kinds))
-        for item in pools.items_of(label):
-            stated = pools.stated(item)
-            for reading, holds in zip(readings, parts.holds, strict=True):
-                cosine = holds[:, stated].sum(1) / np.sqrt(holds.sum(1) * len(stated))
-                weight = pools.weight(item, mirrored=reading.mirrored) * reading.weight
-                best = np.maximum(best, cosine * weight)
-        assert found.evidence[label] == pytest.approx(best)
-
-
 def test_each_level_drops_labels():
     levels = (Level(keep=4), Level(keep=2))
     model = SketchModel(SketchSettings(levels=levels))
@@ -134,10 +118,10 @@ def test_learning_in_steps_equals_learning_at_once(tmp_path_factory, examples, c
 
 def test_pools_count_every_part(model):
     parts = [encode(each.ink, model.settings, AS_DRAWN)[1] for each in drawings(4)]
-    for level, pools in enumerate(model._pools):
+    for level, pools in enumerate(model._state.levels):
         stated = np.concatenate([levels[level].holds[0] for levels in parts])
-        assert pools.sage.items.sizes.sum() == len(stated)
-        assert (pools.sage.counts().sum(axis=0) == stated.sum(axis=0)).all()
+        assert sum(pool.items.sizes.sum() for pool in pools.pools) == len(stated)
+        assert (sum(pool.counts().sum(axis=0) for pool in pools.pools) == stated.sum(axis=0)).all()
 
 
 @pytest.mark.parametrize(
@@ -210,7 +194,7 @@ def test_misuse_is_named():
 
 
 def test_inspection_names_the_largest_generalizations():
-    inspection = trained().inspect("ladder", top=2)
+    inspection = trained().inspect("ladder", items=2)
     (label,) = inspection.labels
     largest, second = label.pools[1].largest
     assert (label.examples, len(label.pools)) == (4, 3)

@@ -12,7 +12,7 @@ import pytest
 
 from relsage import Tagger
 from relsage.formats import read_scenes
-from relsage.tagging.cluster import tag_on_ray, without_usage_reports
+from relsage.tagging.jobs.ray_cluster import tag_on_ray, without_usage_reports
 from relsage.tagging.photos import gather_photos
 from tests.tagging.support import BlockDetector, write_photos
 

@@ -10,7 +10,7 @@ import pytest
 from relsage.errors import InputError, OutputError
 from relsage.formats import read_scenes
 from relsage.scene import Relation, Scene, SceneObject
-from relsage.tagging.job import Job
+from relsage.tagging.jobs.runner import Job
 
 NAMES = ["a", "b", "ç", "d", "e"]
 

@@ -101,7 +101,7 @@ def test_objects_under_another_key_are_not_read_as_an_empty_scene(tmp_path, reco
     with pytest.raises(InputError, match=message):
         read_scenes(path)
     path.write_text(json.dumps([record | {"objects": []}]))
-    assert read_scenes(path) == [Scene(image="a.png")]
+    assert [scene.replace(extras={}) for scene in read_scenes(path)] == [Scene(image="a.png")]
 
 
 def test_an_arrow_without_a_label_is_named_as_such(run, tmp_path):

@@ -2,8 +2,8 @@ import pytest
 
 from relsage.errors import InputError
 from relsage.scene import Scene, SceneObject
+from relsage.search.query import Query
 from relsage.tagging import find
-from relsage.tagging.query import Query
 from tests.tagging.support import stable_scene
 
 LABELS = {"person", "traffic light", "street", "bench", "car"}
@@ -31,9 +31,9 @@ def test_words_are_split_where_a_reader_would(text, parts):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("forklift carries pallet", "'carries'; the nearest are: carry"),
-        ("person riding *", "nearest are: ride"),
-        ("person sitting on bench", "'sitting on'; the nearest are: sit on"),
+        ("forklift carries pallet", "'carries'; the nearest are 'carry'"),
+        ("person riding *", "nearest are 'ride'"),
+        ("person sitting on bench", "'sitting on'; the nearest are 'sit on'"),
         ("person ride", "SUBJECT PREDICATE OBJECT"),
         ("a, , b", "SUBJECT PREDICATE OBJECT"),
         ("", "SUBJECT PREDICATE OBJECT"),

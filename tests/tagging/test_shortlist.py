@@ -1,5 +1,5 @@
 from relsage.scene import Relation, Scene, SceneObject
-from relsage.tagging.shortlist import shortlist
+from relsage.scene.shortlist import shortlist
 
 OBJECTS = [SceneObject(label, (0, 0, 1, 1)) for label in ("person", "shirt", "Person", "shirt")]
 

@@ -4,9 +4,10 @@ The edges of such a hypothesis lead to its options, in rows that share a base ar
 is acceptable only while some choice of one option a row is left, so the last choice never fails.
 """
 
-from relsage.analogy.core.layout import inlined, step, wide
+from relsage.analogy.core.layout import wide
 from relsage.analogy.core.trail import claim, holds, release
 from relsage.analogy.core.workspace import MAX_EFFORT, OPTIONS, Work, fresh_stamp
+from relsage.compiled import inlined, step
 
 MAX_RETREATS = 200  # after so many dead ends, the choice counts as impossible
 SETTLED, STUCK = -1, -2

@@ -4,21 +4,11 @@ from relsage.analogy.core.flat import match_flat
 from relsage.analogy.core.hypotheses import propose, require_pairs
 from relsage.analogy.core.interning import load_case, unload_case
 from relsage.analogy.core.kernels import find_kernels, trickle_down
-from relsage.analogy.core.layout import (
-    ENTITY,
-    FACT,
-    HIDDEN,
-    Array,
-    Stack,
-    entry,
-    inlined,
-    probability_factor,
-    step,
-    wide,
-)
+from relsage.analogy.core.layout import ENTITY, FACT, HIDDEN, Array, Stack, probability_factor, wide
 from relsage.analogy.core.merge import merge_kernels, write_mappings
 from relsage.analogy.core.seeds import find_link, list_seeds
 from relsage.analogy.core.workspace import MAX_EFFORT, NOT_FLAT, OK, TOO_HARD, Work
+from relsage.compiled import entry, inlined, step
 
 
 @entry

@@ -6,16 +6,7 @@ arguments. Each seed is then a kernel of its own, and sets of entities fit in on
 
 import numpy as np
 
-from relsage.analogy.core.layout import (
-    COMMUTATIVE,
-    ENTITY,
-    HIDDEN,
-    SYMMETRIC,
-    Record,
-    inlined,
-    step,
-    wide,
-)
+from relsage.analogy.core.layout import COMMUTATIVE, ENTITY, HIDDEN, SYMMETRIC, Record, wide
 from relsage.analogy.core.results import (
     add_candidate,
     add_mapping,
@@ -35,6 +26,7 @@ from relsage.analogy.core.workspace import (
     Work,
     fresh_stamp,
 )
+from relsage.compiled import inlined, step
 
 
 @step
@@ -67,7 +59,7 @@ def _number_entities(work: Work, side: Record) -> bool:
             if not 1 <= node.arity <= 2 or node.flags & COMMUTATIVE:
                 return False
             first, last = side.arguments[node.first], side.arguments[node.first + node.arity - 1]
-            if not side.nodes[first].flags & side.nodes[last].flags & ENTITY:
+            if not (side.nodes[first].flags & ENTITY and side.nodes[last].flags & ENTITY):
                 return False
             if node.arity == 2 and first == last:
                 return False
@@ -87,7 +79,8 @@ def _make_kernels(work: Work) -> tuple[int, bool]:
         base, target = wide(work.seeds[position].base), wide(work.seeds[position].target)
         local = local_score(work, base, target)[0]
         node, ours, theirs = work.base.nodes[base], work.base.items[base], work.target.items[target]
-        for twist in range(2 if node.flags & SYMMETRIC else 1):
+        orders = 2 if node.flags & SYMMETRIC else 1
+        for twist in range(orders):
             kernel = work.kernels[count]
             kernel.base, kernel.target, kernel.local = base, target, local
             kernel.arity, kernel.twist = node.arity, twist if node.arity == 2 else 0
@@ -115,7 +108,8 @@ def _trickle_down(work: Work, count: int, uniform: bool) -> None:
         amount = np.float32(work.rules.trickle_down * np.float32(kernel.local))
         for end in range(2):
             base, target, other = kernel.ours[end], kernel.theirs[end], end ^ kernel.twist
-            free = ~(ours.fed[end] >> target | theirs.fed[other] >> base) & (end < kernel.arity)
+            already = (ours.fed[end] >> target) | (theirs.fed[other] >> base)
+            free = ~already & (end < kernel.arity)  # 1 or 0, from the lowest bit
             ours.fed[end] |= free << target
             theirs.fed[other] |= free << base
             work.pairings[base, target].steering += amount * np.float32(free)
@@ -132,9 +126,14 @@ def _trickle_down(work: Work, count: int, uniform: bool) -> None:
 
 
 @inlined
+def _has(entities: int, entity: int) -> int:
+    return (entities >> entity) & 1
+
+
+@inlined
 def _bind(work: Work, base: int, target: int) -> float:
     """Make two entities correspond. Returns their steering score, if they did not already."""
-    if work.bound >> base & 1:
+    if _has(work.bound, base):
         return 0.0
     for other in range(work.base.entity_count):
         work.partners[other] &= ~(1 << target)
@@ -156,10 +155,13 @@ def _start_mapping(work: Work) -> float:
         free |= (not is_anchor(work, _name(work.target, target))) << target
     for base in range(work.base.entity_count):
         name = _name(work.base, base)
-        work.partners[base] = 0 if is_anchor(work, name) else free
-        for target in range(work.target.entity_count if is_anchor(work, name) else 0):
+        if not is_anchor(work, name):
+            work.partners[base] = free
+            continue
+        work.partners[base] = 0
+        for target in range(work.target.entity_count):
             if _name(work.target, target) == name:
-                work.partners[base], work.bound = 1 << target, work.bound | 1 << base
+                work.partners[base], work.bound = 1 << target, work.bound | (1 << base)
                 work.images[base] = target
                 total += work.pairings[base, target].steering
     return total
@@ -199,9 +201,10 @@ def _merge(work: Work, count: int) -> None:
 def _fits(work: Work, index: int, stamp: int) -> bool:
     kernel = work.kernels[index]
     first, last = work.partners[kernel.ours[0]], work.partners[kernel.ours[1]]
-    if not first >> kernel.theirs[0] & last >> kernel.theirs[1] & 1:
+    if not (_has(first, kernel.theirs[0]) & _has(last, kernel.theirs[1])):
         return False
-    return bool(work.base.items[kernel.base].mark != stamp != work.target.items[kernel.target].mark)
+    ours, theirs = work.base.items[kernel.base], work.target.items[kernel.target]
+    return bool(ours.mark != stamp and theirs.mark != stamp)
 
 
 @inlined
@@ -232,7 +235,7 @@ def _write_mapping(work: Work, result: Record) -> None:
             work.received[kernel.ours[end]] += work.rules.trickle_down * kernel.local
         total += add_matched(work, kernel.base, kernel.target, 0, kernel.local, kernel.local)
     for base in range(work.base.entity_count):
-        if work.bound >> base & 1:
+        if _has(work.bound, base):
             target = work.target.entities[work.images[base]]
             total += add_matched(
                 work, work.base.entities[base], target, 0, 0.0, work.received[base]

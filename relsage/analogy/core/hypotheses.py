@@ -1,16 +1,7 @@
 """SME's first stage: local match hypotheses, and which of them are structurally sound."""
 
 from relsage.analogy.core.commutative import can_choose
-from relsage.analogy.core.layout import (
-    COMMUTATIVE,
-    ENTITY,
-    FUNCTION,
-    SYMMETRIC,
-    Record,
-    inlined,
-    step,
-    wide,
-)
+from relsage.analogy.core.layout import COMMUTATIVE, ENTITY, FUNCTION, SYMMETRIC, Record, wide
 from relsage.analogy.core.seeds import is_anchor, link_between, local_score
 from relsage.analogy.core.sorting import sort_keys
 from relsage.analogy.core.trail import claim, claim_one, release
@@ -31,6 +22,7 @@ from relsage.analogy.core.workspace import (
     Work,
     fresh_stamp,
 )
+from relsage.compiled import inlined, step
 
 
 @step
@@ -38,7 +30,9 @@ def require_pairs(work: Work) -> None:
     """Seed what every mapping must hold: the pairs asked for, and the anchors."""
     for row in range(work.rules.required):
         _require(work, work.required_nodes[row, 0], work.required_nodes[row, 1])
-    for base in range(work.base.size if work.rules.anchors else 0):
+    if not work.rules.anchors:
+        return
+    for base in range(work.base.size):
         node = work.base.nodes[base]
         if node.flags & ENTITY and is_anchor(work, node.symbol):
             for target in range(work.target.size):
@@ -193,7 +187,8 @@ def _pair_expressions(work: Work, base: int, target: int, flags: int) -> None:
     local, damping, binds = local_score(work, base, target)
     functors = _pair_functors(work, base, target) if binds else -1
     flags |= (BINDS_FUNCTORS if binds else 0) | (OPTIONS if node.flags & COMMUTATIVE else 0)
-    for start in range(2 if node.flags & SYMMETRIC else 1):
+    orders = 2 if node.flags & SYMMETRIC else 1
+    for start in range(orders):
         ways = 1 if flags & OPTIONS else _combinations(work, base, target, start)
         for way in range(max(ways, 1)):
             if not _has_room(work, node.arity):
@@ -274,7 +269,9 @@ def _attach_options(work: Work, index: int) -> bool:
             balance -= work.target.items[right].mark != stamp
             work.target.items[right].mark = stamp
             first = find(work, left, right)
-            for option in range(first, first + (work.hypotheses[first].twins if first >= 0 else 0)):
+            if first < 0:
+                continue
+            for option in range(first, first + work.hypotheses[first].twins):
                 if work.hypotheses[option].flags & SOUND and _has_room(work, 1):
                     _attach(work, index, option)
         argument = work.base.items[work.base.arguments[work.base.nodes[parent.base].first + row]]

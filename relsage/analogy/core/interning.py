@@ -9,11 +9,9 @@ from relsage.analogy.core.layout import (
     Array,
     Record,
     Stack,
-    entry,
-    inlined,
-    step,
 )
 from relsage.analogy.core.workspace import OK
+from relsage.compiled import entry, inlined, step
 
 
 @step

@@ -7,7 +7,7 @@ import numpy as np
 
 from relsage.analogy.core.commutative import can_choose
 from relsage.analogy.core.hypotheses import find
-from relsage.analogy.core.layout import inlined, step, wide
+from relsage.analogy.core.layout import wide
 from relsage.analogy.core.sorting import best_first, sort_keys
 from relsage.analogy.core.trail import claim, release
 from relsage.analogy.core.workspace import (
@@ -25,6 +25,7 @@ from relsage.analogy.core.workspace import (
     Work,
     fresh_stamp,
 )
+from relsage.compiled import inlined, step
 
 
 @step

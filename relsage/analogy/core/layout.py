@@ -1,36 +1,15 @@
 """How cases and the rules of a match lie in arrays, for compiled code."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
-import numba
 import numpy as np
-from numba.extending import register_jitable
 from numpy.typing import NDArray
+
+from relsage.compiled import inlined
 
 Array = NDArray[Any]
 Record = Any  # one element of a record array; compiled code reads its fields as attributes
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-# Nothing compiled here allocates, so reference counting is off: it would cost more than matching.
-_OPTIONS = {"_nrt": False, "error_model": "numpy"}
-
-
-def entry(function: Function) -> Function:
-    """A compiled function that Python calls. It is cached on disk and runs without the GIL."""
-    return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
-
-
-def step(function: Function) -> Function:
-    """A function that only compiled code calls."""
-    return cast(Function, register_jitable(no_cfunc_wrapper=True, **_OPTIONS)(function))
-
-
-def inlined(function: Function) -> Function:
-    """A `step` of an inner loop."""
-    options = {"forceinline": True, "no_cfunc_wrapper": True, **_OPTIONS}
-    return cast(Function, register_jitable(**options)(function))
-
 
 # Called on a narrow field before passing it on, since each type of argument is compiled anew.
 wide = cast(Callable[[Any], int], np.int64)

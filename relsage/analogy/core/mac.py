@@ -4,20 +4,10 @@ import math
 
 import numpy as np
 
-from relsage.analogy.core.layout import (
-    ENTITY,
-    HIDDEN,
-    UBIQUITOUS,
-    Array,
-    Stack,
-    entry,
-    inlined,
-    record,
-    step,
-    wide,
-)
+from relsage.analogy.core.layout import ENTITY, HIDDEN, UBIQUITOUS, Array, Stack, record, wide
 from relsage.analogy.core.store import OWN_ROWS, SHARED_ROWS, Store
 from relsage.analogy.core.workspace import BLOCK, OK, Work
+from relsage.compiled import entry, inlined, step
 
 FOUND = record(item="i8", cosine="f4")
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from relsage.analogy.core.commutative import ANY, can_choose, choose_options
 from relsage.analogy.core.kernels import claim_required
-from relsage.analogy.core.layout import ENTITY, HIDDEN, inlined, step, wide
+from relsage.analogy.core.layout import ENTITY, HIDDEN, wide
 from relsage.analogy.core.results import (
     add_candidate,
     add_mapping,
@@ -31,6 +31,7 @@ from relsage.analogy.core.workspace import (
     Work,
     fresh_stamp,
 )
+from relsage.compiled import inlined, step
 
 
 @step
@@ -70,7 +71,9 @@ def _order_roots(work: Work) -> int:
         item.newest = max(item.newest, kernel)
     for index in range(work.base.size):
         node = work.base.nodes[index]
-        for place in range(node.first, node.first + (0 if node.flags & HIDDEN else node.arity)):
+        if node.flags & HIDDEN:
+            continue
+        for place in range(node.first, node.first + node.arity):
             argument = items[work.base.arguments[place]]
             argument.mark = stamp
             items[index].newest = max(items[index].newest, argument.newest)
@@ -192,8 +195,8 @@ def _steering_score(work: Work) -> float:
 def write_mappings(work: Work, first: int) -> None:
     """Turn the candidates from `first` on into mappings, best first by their final scores."""
     count, floor = rank_results(work, first), work.used.trail
-    # Required pairs make a mapping even where nothing else matches.
-    for position in range(count if count or not floor else 1):
+    at_least = 1 if floor else 0  # required pairs make a mapping even where nothing else matches
+    for position in range(max(count, at_least)):
         if count:
             result = work.candidates[work.keys[GROUP, position] & VALUE]
             for part in range(result.first, result.last):

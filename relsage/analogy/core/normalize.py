@@ -2,7 +2,8 @@
 
 import math
 
-from relsage.analogy.core.layout import Array, entry, inlined
+from relsage.analogy.core.layout import Array
+from relsage.compiled import entry, inlined
 
 MEAN, GEOMETRIC, BASE, TARGET, MAX, EVEN, RAW = range(7)  # in the order of `Normalization`
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from relsage.analogy.core.layout import inlined, step
 from relsage.analogy.core.sorting import best_first, sort_keys
 from relsage.analogy.core.workspace import GROUP, VALUE, Work
+from relsage.compiled import inlined, step
 
 
 @inlined

@@ -27,22 +27,19 @@ from relsage.analogy.core.layout import (
     Array,
     Record,
     Stack,
-    entry,
-    inlined,
-    step,
 )
 from relsage.analogy.core.mac import assign_column, shortlist, update_vector
 from relsage.analogy.core.normalize import normalize
 from relsage.analogy.core.store import Store
 from relsage.analogy.core.workspace import BLOCK, NOT_FLAT, OK, Work, fresh_stamp
+from relsage.analogy.generalizing import ROUNDING, is_likely, note_source
+from relsage.compiled import entry, inlined, step
 
-ROUNDING = 1e-9  # a similarity of 4/5 reaches a threshold of 0.8
 
+class Examples(NamedTuple):
+    """Cases to learn, and how."""
 
-class Lesson(NamedTuple):
-    """Examples to learn, and how."""
-
-    examples: Stack
+    cases: Stack
     pools: Array  # [example]
     sources: Array  # [example]
     merge: bool
@@ -52,19 +49,22 @@ class Lesson(NamedTuple):
     normalization: int
     found: Array  # room for a shortlist
     chosen: Array  # [pool], all False
+    change: int  # numbers the change that these examples are part of
+    old_items: int  # how many items there were before that change
+    backup: Store  # those of them that were merged into, as they were; a source is an item's id
 
 
 @entry
-def absorb(memory: Array, general: bool | None, store: Store, lesson: Lesson, items: Array) -> int:
+def absorb(memory: Array, general: bool | None, store: Store, batch: Examples, items: Array) -> int:
     """Learn examples from `done` on, while the store has room, and note the item of each."""
     work = memory[0]
-    while work.done < len(items) and _has_room(store):
-        example, best, highest = work.done, -1, lesson.threshold - 2 * ROUNDING
-        count = _remind(work, store, lesson, example) if lesson.merge else 0
-        own = self_score(work, lesson.examples, example) if count else 0.0
+    while work.done < len(items) and _has_room(store) and _has_room(batch.backup):
+        example, best, highest = work.done, -1, batch.threshold - 2 * ROUNDING
+        count = _remind(work, store, batch, example) if batch.merge else 0
+        own = self_score(work, batch.cases, example) if count else 0.0
         for place in range(count):
-            item = lesson.found[place].item
-            begin_match(work, store.stack, item, lesson.examples, example)
+            item = batch.found[place].item
+            begin_match(work, store.stack, item, batch.cases, example)
             if work.status == OK and not match_flat(work):
                 if general is None:
                     work.status = NOT_FLAT
@@ -74,11 +74,11 @@ def absorb(memory: Array, general: bool | None, store: Store, lesson: Lesson, it
             if work.status != OK:
                 return int(work.status)
             other = self_score(work, store.stack, item)
-            similarity = normalize(lesson.normalization, best_score(work), other, own)
+            similarity = normalize(batch.normalization, best_score(work), other, own)
             if work.used.mappings and similarity > highest + ROUNDING:
                 best, highest = item, similarity
                 _keep_counterparts(work)
-        items[example] = _learn(work, store, lesson, example, best)
+        items[example] = _learn(work, store, batch, example, best)
         work.done += 1
     return OK
 
@@ -95,12 +95,10 @@ def _has_room(store: Store) -> bool:
 
 
 @inlined
-def _remind(work: Work, store: Store, lesson: Lesson, example: int) -> int:
-    lesson.chosen[lesson.pools[example]] = True
-    count = shortlist(
-        work, store, lesson.examples, example, lesson.chosen, lesson.band, lesson.found
-    )
-    lesson.chosen[lesson.pools[example]] = False
+def _remind(work: Work, store: Store, batch: Examples, example: int) -> int:
+    batch.chosen[batch.pools[example]] = True
+    count = shortlist(work, store, batch.cases, example, batch.chosen, batch.band, batch.found)
+    batch.chosen[batch.pools[example]] = False
     return count
 
 
@@ -114,23 +112,26 @@ def _keep_counterparts(work: Work) -> None:
 
 
 @step
-def _learn(work: Work, store: Store, lesson: Lesson, example: int, item: int) -> int:
+def _learn(work: Work, store: Store, batch: Examples, example: int, item: int) -> int:
     """Merge an example into an item or, if that is -1, make it a new one."""
     totals, merging = store.totals[0], item >= 0
     if merging:
+        if item < batch.old_items and store.entries[item].backed_up != batch.change:
+            _back_up(work, store, item, batch.backup)
+            store.entries[item].backed_up = batch.change
         update_vector(work, store, item, -1)
         load_case(work.base, store.stack, item, 0)
-        load_case(work.target, lesson.examples, example, 0)
+        load_case(work.target, batch.cases, example, 0)
         _merge_entities(work)
         _merge_expressions(work)
         unload_case(work.target)
-        _update_probabilities(work.base, store.entries[item].count + 1, lesson.cutoff)
+        _update_probabilities(work.base, store.entries[item].count + 1, batch.cutoff)
     else:
         item = totals.items
         totals.items += 1
-        store.entries[item].pool, store.entries[item].weight = lesson.pools[example], 1.0
+        store.entries[item].pool, store.entries[item].weight = batch.pools[example], 1.0
         assign_column(store, item)
-        load_case(work.base, lesson.examples, example, 0)
+        load_case(work.base, batch.cases, example, 0)
         for node in work.base.nodes[: work.base.size]:
             node.count = node.probability if node.flags & FACT else 0.0
     entry, span, case = store.entries[item], store.stack.spans[item], work.base
@@ -143,10 +144,22 @@ def _learn(work: Work, store: Store, lesson: Lesson, example: int, item: int) ->
         totals.arguments += entry.argument_room
     store_case(case, store.stack, span)
     update_vector(work, store, item, 1)
-    if entry.count < store.sources.shape[1]:
-        store.sources[item, entry.count] = lesson.sources[example]
+    note_source(store.sources, item, entry.count, batch.sources[example])
     entry.count += 1
     return item
+
+
+@inlined
+def _back_up(work: Work, store: Store, item: int, backup: Store) -> None:
+    totals = backup.totals[0]
+    row, span = totals.items, backup.stack.spans[totals.items]
+    backup.sources[row, 0], backup.entries[row].count = item, store.entries[item].count
+    span.node, span.argument = totals.nodes, totals.arguments
+    load_case(work.base, store.stack, item, 0)
+    store_case(work.base, backup.stack, span)
+    totals.items += 1
+    totals.nodes += span.size
+    totals.arguments += span.argument_count
 
 
 @inlined
@@ -169,9 +182,10 @@ def _merge_entities(work: Work) -> None:
 
 @inlined
 def _entity_named(case: Record, name: int) -> int:
-    for index in range(0 if name == GENERALIZED else case.size):
-        if case.nodes[index].flags & ENTITY and case.nodes[index].symbol == name:
-            return index
+    if name != GENERALIZED:
+        for index in range(case.size):
+            if case.nodes[index].flags & ENTITY and case.nodes[index].symbol == name:
+                return index
     return append_node(case, name, ENTITY, 0)
 
 
@@ -207,9 +221,9 @@ def _update_probabilities(case: Record, examples: int, cutoff: float) -> None:
     for index in range(case.size - 1, -1, -1):
         node, above = case.nodes[index], case.items[index].weight
         own = min(node.count / examples, 1.0)
-        likely = own > 0 and own >= cutoff - ROUNDING
+        likely = is_likely(node.count, examples, cutoff)
         shown = FACT if likely else 0 if above > 0 else HIDDEN
-        node.flags = node.flags & ~(FACT | HIDDEN) | shown
+        node.flags = (node.flags & ~(FACT | HIDDEN)) | shown
         node.probability = own if likely else above
         for place in range(node.first, node.first + node.arity):
             argument = case.items[case.arguments[place]]

@@ -6,12 +6,11 @@ from relsage.analogy.core.layout import (
     HIDDEN,
     MAX_FUNCTORS,
     UBIQUITOUS,
-    inlined,
     probability_factor,
-    step,
     wide,
 )
 from relsage.analogy.core.workspace import FULL, VALUE, Work
+from relsage.compiled import inlined, step
 
 
 @step

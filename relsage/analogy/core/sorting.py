@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from relsage.analogy.core.layout import Array, inlined, step
+from relsage.analogy.core.layout import Array
 from relsage.analogy.core.workspace import SPARE, Work
+from relsage.compiled import inlined, step
 
 
 @inlined

@@ -6,11 +6,13 @@ import numpy as np
 
 from relsage.analogy.core.layout import MAX_ARGUMENTS, MAX_NODES, NODE, SPAN, Array, Stack, record
 from relsage.analogy.core.workspace import BLOCK
+from relsage.arrays import grown
 
 # The first functors have a row of the content vectors each. A later one adds to two shared rows,
 # and the smaller of those is at least its count.
 OWN_ROWS, SHARED_ROWS = 256, 761
 ROWS = OWN_ROWS + SHARED_ROWS
+SPARE_ITEMS = 1000  # so that a batch seldom stops for room
 
 ENTRY = record(
     pool="i8",
@@ -19,6 +21,7 @@ ENTRY = record(
     column="i8",  # of its content vector
     node_room="i8",  # how far its span can grow in place
     argument_room="i8",
+    backed_up="i8",  # the number of the last change that made a backup of it
 )
 TOTALS = record(items="i8", nodes="i8", arguments="i8", columns="i8", functors="i8")
 
@@ -53,25 +56,19 @@ def with_room(store: Store, pools: int, columns: int = BLOCK) -> Store:
     """The store, or a larger copy, with room for any one example and for so many columns."""
     items, nodes, arguments, used_columns, functors = store.totals[0].tolist()
     stack = Stack(
-        _grown(store.stack.nodes, nodes + MAX_NODES),
-        _grown(store.stack.arguments, arguments + MAX_ARGUMENTS),
-        _grown(store.stack.spans, items + 1),
+        grown(store.stack.nodes, nodes + MAX_NODES),
+        grown(store.stack.arguments, arguments + MAX_ARGUMENTS),
+        grown(store.stack.spans, items + SPARE_ITEMS),
     )
     counts, *by_column, next_columns = store.vectors
-    by_column = [_grown(array, used_columns + columns) for array in by_column]
+    by_column = [grown(array, used_columns + columns) for array in by_column]
     if len(by_column[0]) > counts.shape[1]:
         # Rows that no functor uses are never touched, and so take up no memory.
         counts = np.zeros((ROWS, len(by_column[0])), np.uint16)
         rows = functors if functors <= OWN_ROWS else ROWS
         counts[:rows, :used_columns] = store.vectors.counts[:rows, :used_columns]
-    vectors = Index(counts, by_column[0], by_column[1], by_column[2], _grown(next_columns, pools))
-    entries, sources = _grown(store.entries, items + 1), _grown(store.sources, items + 1)
+    vectors = Index(counts, by_column[0], by_column[1], by_column[2], grown(next_columns, pools))
+    entries, sources = (
+        grown(array, items + SPARE_ITEMS) for array in (store.entries, store.sources)
+    )
     return Store(store.totals, entries, sources, stack, vectors)
-
-
-def _grown(array: Array, length: int) -> Array:
-    if len(array) >= length:
-        return array
-    larger = np.zeros((length + length // 2 + 1000, *array.shape[1:]), array.dtype)
-    larger[: len(array)] = array
-    return larger

@@ -1,7 +1,7 @@
 """The mapping under construction: hypotheses claim their items, and are released last first."""
 
-from relsage.analogy.core.layout import inlined
 from relsage.analogy.core.workspace import OPTIONS, Work
+from relsage.compiled import inlined
 
 
 @inlined

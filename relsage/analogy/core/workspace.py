@@ -10,9 +10,9 @@ from relsage.analogy.core.layout import (
     NODE,
     RULES,
     Record,
-    inlined,
     record,
 )
+from relsage.compiled import inlined
 
 MAX_HYPOTHESES = 1 << 20
 MAX_EFFORT = 200_000_000  # correspondences tested in one match: about a second
@@ -126,7 +126,10 @@ WORK = record(
     matched=(MATCHED, 10 * MAX_NODES),
 )
 Work = Record
-SPARE, BRIEF, GROUP, ROOTS, POOL, USED = range(6)  # the rows of `keys`
+# The rows of `keys`. Sorting uses SPARE. BRIEF holds nothing across a call to another step. GROUP
+# lists the candidates being ranked, ROOTS the base's roots, POOL what is still to be merged, and
+# USED the kernels of a merge's earlier rounds.
+SPARE, BRIEF, GROUP, ROOTS, POOL, USED = range(6)
 VALUE = 0xFFFFFFFF
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array
 
-from relsage.evaluation.baselines.base import UNRELATED, Baseline, Pairs, Probabilities
+from relsage.evaluation.baselines.base import UNRELATED, Baseline, Inputs, Probabilities
 from relsage.scene import Scene
 
 
@@ -17,13 +17,13 @@ class FrequencyTable(Baseline):
         super().__init__()
         self.smoothing = smoothing
 
-    def _fit(self, scenes: Sequence[Scene], pairs: Pairs, targets: NDArray[np.int64]) -> None:
+    def _fit(self, scenes: Sequence[Scene], pairs: Inputs, targets: NDArray[np.int64]) -> None:
         related, labels = targets != UNRELATED, len(self.labels) + 1
         self._which = _Counts(pairs.labels[related], targets[related], labels, len(self.predicates))
         self._whether = _Counts(pairs.labels, related.astype(np.int64), labels, 2)
 
     def _probabilities(
-        self, scenes: Sequence[Scene], pairs: Pairs
+        self, scenes: Sequence[Scene], pairs: Inputs
     ) -> tuple[Probabilities, Probabilities]:
         which = self._which.shares(pairs.labels, self.smoothing)
         return which, self._whether.shares(pairs.labels, self.smoothing)[:, 1]

@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from relsage.evaluation.baselines.base import UNKNOWN_LABEL, Baseline, Pairs, Probabilities
+from relsage.evaluation.baselines.base import UNKNOWN_LABEL, Baseline, Inputs, Probabilities
 from relsage.evaluation.baselines.training import Examples, Recipe, outputs, train
 from relsage.images import PhotoFolder, read_image
 from relsage.scene import Scene
@@ -59,7 +59,7 @@ class _Neural(Baseline):
     @abstractmethod
     def _view(self, scenes: Sequence[Scene], scene: Tensor, boxes: Tensor) -> View: ...
 
-    def _fit(self, scenes: Sequence[Scene], pairs: Pairs, targets: NDArray[np.int64]) -> None:
+    def _fit(self, scenes: Sequence[Scene], pairs: Inputs, targets: NDArray[np.int64]) -> None:
         def build() -> nn.Module:
             sizes = len(self.labels) + 1, len(self.predicates)
             return _Network(*self._encoder(), *sizes, self.recipe).to(self.device)
@@ -68,14 +68,14 @@ class _Neural(Baseline):
         self._network = train(build, examples, self.recipe)
 
     def _probabilities(
-        self, scenes: Sequence[Scene], pairs: Pairs
+        self, scenes: Sequence[Scene], pairs: Inputs
     ) -> tuple[Probabilities, Probabilities]:
         rows = torch.arange(len(pairs.scene), device=self.device)
         logits = outputs(self._network, self._inputs(scenes, pairs), rows).cpu()
         return logits[:, :-1].softmax(dim=1).numpy(), logits[:, -1].sigmoid().numpy()
 
     def _inputs(
-        self, scenes: Sequence[Scene], pairs: Pairs
+        self, scenes: Sequence[Scene], pairs: Inputs
     ) -> Callable[[Tensor], tuple[Tensor, Tensor]]:
         labels = self._put(pairs.labels)
         view = self._view(scenes, self._put(pairs.scene), self._put(pairs.boxes))

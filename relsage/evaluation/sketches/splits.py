@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from relsage.errors import InputError
 from relsage.ink import Drawing
-from relsage.sketch.model import clean_label
+from relsage.sketch.examples import clean_label
 
 TEST_SHARE = 5  # one in five: 16 of TU Berlin's 80
 

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
-from relsage.analogy.aligned import AlignedPools, pack, unpack
+from relsage.analogy.aligned.bits import pack, unpack
+from relsage.analogy.aligned.pools import AlignedPools
 from relsage.qualitative.geons.attributes import FURTHER_ATTRIBUTES, PAPER_ATTRIBUTES
 from relsage.qualitative.sketches import edges, tree
 from relsage.qualitative.sketches.tree import CYCLE, EDGE, Node
@@ -49,7 +50,7 @@ def find_textures(nodes: Sequence[Node]) -> list[Texture]:
     described = (nodes[number].attributes() for number in candidates.tolist())
     holds = np.array([[functor in found for functor in _FUNCTORS] for found in described])
     pools = AlignedPools(np.ones(len(_FUNCTORS)), threshold=THRESHOLD, cutoff=CUTOFF)
-    homes = pools.add(pack(holds), np.array(groups)[candidates])
+    homes = pools.add(pack(holds), np.array(groups)[candidates], candidates)
     shown = unpack(pools.items.visible, len(_FUNCTORS))
     textures = []
     for item in np.flatnonzero(pools.items.sizes >= FEWEST_MEMBERS):

@@ -1,0 +1,14 @@
+from .errors import RelsageError as RelsageError
+from .formats import read_ink as read_ink
+from .formats import read_scenes as read_scenes
+from .formats import write_scenes as write_scenes
+from .ink import Ink as Ink
+from .relations import RelationModel as RelationModel
+from .relations import RelationSettings as RelationSettings
+from .relations import Request as Request
+from .scene import Mask as Mask
+from .scene import Relation as Relation
+from .scene import Scene as Scene
+from .scene import SceneObject as SceneObject
+from .sketch import SketchModel as SketchModel
+from .tagging import Tagger as Tagger

@@ -1,0 +1,37 @@
+"""The array types that all parts share, and tables: named tuples of arrays with a row an entry."""
+
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Indices = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+Singles = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+
+Table = TypeVar("Table", bound=tuple[NDArray[Any], ...])
+
+
+def grown(array: NDArray[Any], rows: int) -> NDArray[Any]:
+    """The array if it has so many rows, and otherwise a copy with room to spare, in zeros."""
+    if len(array) >= rows:
+        return array
+    larger = np.zeros((max(rows, len(array) * 3 // 2), *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger
+
+
+def rows_of(table: Table, chosen: NDArray[Any] | slice) -> Table:
+    return type(table)(*(column[chosen] for column in table))
+
+
+def joined(tables: Iterable[Table]) -> Table:
+    first, *others = tables
+    return type(first)(*map(np.concatenate, zip(first, *others, strict=True)))
+
+
+def within(numbers: NDArray[Any], first: int, end: int) -> bool:
+    """Whether all are whole numbers in `range(first, end)`."""
+    return numbers.dtype.kind == "i" and bool(((numbers >= first) & (numbers < end)).all())

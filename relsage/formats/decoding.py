@@ -1,0 +1,148 @@
+"""What every reader shares: opening text, decoding JSON, limits, and saying where a fault is."""
+
+import csv
+import difflib
+import io
+import json
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import msgspec
+
+from relsage.errors import InputError, LimitError
+
+MAX_JSON_BYTES = 2 << 30
+"""The longest piece of text that is read whole: a JSON document, or one line of a file."""
+
+Record = TypeVar("Record", bound=msgspec.Struct)
+Value = TypeVar("Value")
+Fields = dict[str, msgspec.Raw]
+"""A JSON object whose values are not decoded yet."""
+
+Json = bytes | str | msgspec.Raw
+
+# Other tools' words for a key, which likeness of spelling would not give away.
+_OTHER_WORDS = {
+    "score": {"confidence", "conf", "probability", "prob"},
+    "mask": {"segmentation", "rle"},
+    "segmentation": {"mask"},
+    "annotations": {"completions"},
+    "image": {"file_name", "filename", "file", "path", "image_path", "image_id", "img", "photo"},
+    "objects": {"annotations", "boxes", "detections", "instances"},
+    "relations": {"rels", "triples", "triplets", "edges"},
+    "rel_annotations": {"relations", "relationships"},
+}
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Put a file's or a record's name before whatever goes wrong in the block."""
+    try:
+        yield
+    except RecursionError:
+        raise LimitError(f"{place}: nested too deeply; the limit is about 1,000 levels") from None
+    except OverflowError as error:
+        raise InputError(f"{place}: a number is too large") from error
+    except UnicodeError as error:
+        raise InputError(f"{place}: not UTF-8 text; save it as UTF-8") from error
+    except OSError as error:
+        raise InputError(f"{place}: cannot read: {error.strerror or error}") from error
+    except (InputError, msgspec.DecodeError, csv.Error) as error:
+        # msgspec wraps what a struct's own checks raise.
+        past_limit = isinstance(error, LimitError) or isinstance(error.__cause__, LimitError)
+        raise (LimitError if past_limit else InputError)(f"{place}: {error}") from error
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    """A text file's lines, one at a time."""
+    with (
+        path.open("rb") as file,
+        io.TextIOWrapper(file, json.detect_encoding(file.peek(4))) as text,
+    ):
+        while line := text.readline(MAX_JSON_BYTES):
+            if len(line) == MAX_JSON_BYTES:
+                raise LimitError(f"a line is over the limit of {MAX_JSON_BYTES >> 30} GB")
+            yield line
+
+
+def check_size(path: Path) -> None:
+    if path.stat().st_size > MAX_JSON_BYTES:
+        raise LimitError(f"over the limit of {MAX_JSON_BYTES >> 30} GB, which only .jsonl may pass")
+
+
+def load(path: Path, kind: Any) -> Any:
+    """Decode a JSON file that accompanies the one being read."""
+    with located(path.name):
+        check_size(path)
+        return decode(path.read_bytes(), kind)
+
+
+def decode(text: Json, kind: Any) -> Any:
+    """Decode JSON as `kind`. Numbers may be quoted."""
+    try:
+        return msgspec.json.decode(text, type=kind, strict=False)
+    except msgspec.ValidationError:
+        raise
+    except msgspec.DecodeError:
+        pass
+    # Python writes NaN into JSON. Quoted, it gets as far as a check that can name its record.
+    try:
+        value = json.loads(text if isinstance(text, str) else bytes(text), parse_constant=str)
+    except ValueError as error:
+        # Where there is only one line, "line 1" would contradict the file's own line number.
+        raise InputError(f"not valid JSON: {error}".replace(" line 1 ", " ")) from error
+    return msgspec.json.decode(msgspec.json.encode(value), type=kind, strict=False)
+
+
+def decode_record(text: Json, kind: type[Record]) -> Record:
+    """Decode a JSON object that may have other keys, but no misspelled ones.
+
+    If `kind` has `extras`, that gets the keys that are neither its fields nor in its `IGNORED`.
+    """
+    fields, known = decode(text, Fields), kind.__struct_fields__
+    check_spelling(tuple(fields), known)
+    record: Any = decode(text, kind)
+    if "extras" in known and (others := _others(tuple(fields), kind)):
+        record.extras |= {key: decode(fields[key], Any) for key in others}
+    return cast(Record, record)
+
+
+@lru_cache(maxsize=256)
+def _others(keys: tuple[str, ...], kind: Any) -> list[str]:
+    return [key for key in keys if key not in (*kind.__struct_fields__, *kind.IGNORED)]
+
+
+@lru_cache(maxsize=256)
+def check_spelling(keys: tuple[str, ...], known: tuple[str, ...]) -> None:
+    """Refuse a stray key that stands where a known one is missing: its data would be lost."""
+    for name in known:
+        if name not in keys and name != "extras":
+            for key in keys:
+                if key not in known and _could_mean(key.lower(), name):
+                    raise InputError(f"unknown key {key!r}; did you mean {name!r}?")
+
+
+def _could_mean(key: str, name: str) -> bool:
+    return (
+        key in _OTHER_WORDS.get(name, ())
+        or sorted(key) == sorted(name)
+        or bool(difflib.get_close_matches(key, [name], cutoff=0.8))
+    )
+
+
+def look_up(table: dict[Any, Value] | Sequence[Value], key: Any, what: str) -> Value:
+    """The entry for an id. A negative id does not count from the end."""
+    if key in (table if isinstance(table, dict) else range(len(table))):
+        return table[key]
+    raise InputError(f"there is no {what} with id {key!r} among the {len(table)} listed")
+
+
+def remark(path: str | Path, what: str, places: Sequence[str]) -> None:
+    """Tell the user once about something that befell several records."""
+    if places:
+        others = f" and {len(places) - 1:,} more" if len(places) > 1 else ""
+        logging.getLogger("relsage").warning(f"{path}: {what}: {places[0]}{others}")

@@ -1,0 +1,1 @@
+"""Annotation formats, a module each. `read` recognizes them, and `write` chooses one."""

@@ -1,0 +1,1 @@
+"""Why a pair got its answer, and what a model has learned."""

@@ -1,0 +1,1 @@
+"""Fitting the vote's weights, over several passes of a stored sample."""

@@ -1,0 +1,93 @@
+"""The stored sample, a few scenes at a time, each voted on by all the other examples."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from relsage.analogy.aligned.gradient import Targets, vote_slopes
+from relsage.analogy.aligned.vote import Probes, pool_votes, shift_counts
+from relsage.arrays import Doubles, Indices, rows_of
+from relsage.compiled import in_slices
+from relsage.relations.cases.examples import UNRELATED
+from relsage.relations.pools.store import SAMPLE_UNRELATED, RelationPools
+from relsage.relations.vote.label_index import LabelIndex
+from relsage.relations.vote.likeness import Likeness
+from relsage.relations.vote.weights import Weights
+
+BATCHES = 24
+NOVELTY = 2.2
+"""How much more an example counts if no other has its three words: new data is full of those."""
+
+
+class HeldOutSample:
+    """What was taught or edited plays no part."""
+
+    def __init__(self, pools: RelationPools, likeness: Likeness) -> None:
+        sample, groups, items = pools.sample, pools.groups, pools.rough.items
+        homes, index = pools.positions(sample.ids), LabelIndex.of(pools)
+        self._sample, self._labels = sample, np.column_stack([groups.subject, groups.object])[homes]
+        answers = groups.pool[homes]
+        # The sample holds fewer scenes' unrelated pairs than scenes' relations.
+        unrelated = sample.keys[answers == UNRELATED]
+        last_complete = (unrelated if len(unrelated) == SAMPLE_UNRELATED else sample.keys)[-1]
+        triples = np.unique(items.groups, return_inverse=True)[1]
+        alone = np.bincount(triples, items.sizes)[triples[homes]] == 1
+        emphasis = np.where(alone, NOVELTY, 1).astype(np.float32)
+        self.targets = Targets(answers, sample.keys <= last_complete, emphasis)
+        learned = np.where(groups.taught, 0, items.sizes)[index.order]
+        self._items = index.items(pools, pools.rough.counts(index.order), learned)
+        self._ids, self._homes = items.ids[index.order], np.argsort(index.order)[homes]
+        used, word_pairs = np.unique(self._labels, return_inverse=True)
+        words = likeness.read([pools.symbols.labels.words[label] for label in used])
+        self._shortlists, self._rows = index.retrieve(words, word_pairs)
+
+    def batches(self, rounds: int) -> Iterator[Indices]:
+        """Whole scenes, with like labels side by side: they are matched with the same items."""
+        scenes = np.unique(self._sample.keys, return_inverse=True)[1]
+        order, random = np.argsort(self._rows, kind="stable"), np.random.default_rng(0)
+        for _ in range(rounds):
+            turns = random.permutation(scenes[-1] + 1)[scenes[order]] % BATCHES
+            yield from (order[turns == turn] for turn in range(min(BATCHES, scenes[-1] + 1)))
+
+    def votes(self, weights: Weights, batch: Indices) -> Doubles:
+        """[example, pool]"""
+        with self._held_out(batch, weights) as probes:
+            vote = self._items, weights.scores(self._items, self._ids), self._shortlists
+            count = max(len(batch), 1)
+            parts = in_slices(
+                lambda part: pool_votes(*vote, rows_of(probes, part)), count, size=320
+            )
+        return np.concatenate(parts)
+
+    def gradient(self, weights: Weights, batch: Indices) -> Weights:
+        """The slope of the batch's loss in each weight: the vote's slopes, by the chain rule."""
+        items, targets = self._items, rows_of(self.targets, batch)
+        with self._held_out(batch, weights) as probes:
+            scores = weights.scores(items, self._ids)
+            slopes = vote_slopes(items, scores, weights.odds, self._shortlists, probes, targets)
+            log_sizes = np.log(np.maximum(items.sizes, 1))
+        facts = slopes.facts[..., : weights.facts.shape[1]]
+        by_label, by_id = np.zeros_like(weights.label_roles), np.zeros_like(weights.items)
+        np.add.at(by_label, (self._labels[batch], np.arange(2)), slopes.log_gap_factors)
+        by_id[self._ids] = slopes.log_weights
+        return Weights(
+            facts=facts.sum(axis=0),
+            pool_facts=facts,
+            pools=np.bincount(items.pools, slopes.log_weights, len(facts)).astype(np.float32),
+            items=by_id,
+            support=(slopes.log_weights * log_sizes).sum(keepdims=True),
+            roles=slopes.log_gap_costs.sum(axis=0),
+            pool_roles=slopes.log_gap_costs,
+            label_roles=by_label,
+            odds=slopes.calibration,
+            confidence=np.zeros_like(weights.confidence),
+        )
+
+    @contextmanager
+    def _held_out(self, batch: Indices, weights: Weights) -> Iterator[Probes]:
+        cases, homes = self._sample.cases[batch], self._homes[batch]
+        gap_factors = np.exp(weights.label_roles[self._labels[batch], (0, 1)])
+        shift_counts(self._items, homes, cases, -1)
+        yield Probes(cases, self._rows[batch], gap_factors)
+        shift_counts(self._items, homes, cases, 1)

@@ -1,0 +1,83 @@
+"""The raw records that are kept beside the pools."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from relsage.analogy.aligned.bits import Bits
+from relsage.arrays import Indices
+
+_FIELD_BITS = 20
+_PLACE_BITS = 16
+
+
+class Group(NamedTuple):
+    """The part of a pool within which examples may merge. Exact labels all count as label 0."""
+
+    pool: Indices
+    subject: Indices
+    object: Indices
+    taught: Indices
+
+    def packed(self) -> Indices:
+        """One number, which is all that the engine knows of a group."""
+        fields = self.pool, self.object, self.subject, self.taught
+        return np.asarray(sum(field << (place * _FIELD_BITS) for place, field in enumerate(fields)))
+
+    @classmethod
+    def of(cls, packed: Indices) -> "Group":
+        mask = (1 << _FIELD_BITS) - 1
+        pool, object_, subject, taught = ((packed >> (n * _FIELD_BITS)) & mask for n in range(4))
+        return cls(pool, subject, object_, taught)
+
+
+class Sample(NamedTuple):
+    """The examples that weights are fitted on: those with the lowest `sample_keys`."""
+
+    ids: Indices  # of their items
+    keys: Indices
+    cases: Bits
+
+
+class Triples(NamedTuple):
+    """How often each predicate has joined two labels."""
+
+    groups: Indices
+    counts: Indices
+
+    def summed(self) -> "Triples":
+        distinct, which = np.unique(self.groups, return_inverse=True)
+        return Triples(distinct, np.bincount(which, self.counts).astype(np.int64))
+
+
+class Edit(msgspec.Struct, frozen=True):
+    """A probability set by hand. It overrides the counts, and leaves them as they are."""
+
+    item: int
+    fact: int
+    probability: float
+
+
+class Source(msgspec.Struct, frozen=True):
+    """A training example: its image's name, and the two objects' positions in that scene."""
+
+    image: str
+    subject: int
+    object: int
+
+
+def pack_sources(images: Indices, places: Indices) -> Indices:
+    """The engines know a source as one number. `places` is [..., role]."""
+    return (((images << _PLACE_BITS) | places[..., 0]) << _PLACE_BITS) | places[..., 1]
+
+
+def unpack_sources(sources: Indices) -> tuple[Indices, Indices]:
+    places = np.stack([sources >> _PLACE_BITS, sources], axis=-1) & ((1 << _PLACE_BITS) - 1)
+    return sources >> (2 * _PLACE_BITS), places
+
+
+def named_sources(sources: Iterable[int], image_names: Sequence[str]) -> list[Source]:
+    images, places = unpack_sources(np.fromiter(sources, np.int64))
+    return [Source(image_names[n], *ends) for n, ends in zip(images, places.tolist(), strict=True)]

@@ -1,0 +1,1 @@
+"""From votes to probabilities, and from those to a scene's ranked relations."""

@@ -1,0 +1,1 @@
+"""The first step: retrieve items by their labels, and let them vote."""

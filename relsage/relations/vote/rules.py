@@ -1,0 +1,107 @@
+"""The two ways in which rough items are retrieved and turned into votes for their pools."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from relsage.analogy.aligned import vote
+from relsage.analogy.aligned.bits import Bits, pack, unpack
+from relsage.analogy.aligned.shortlist import NO_ITEM
+from relsage.analogy.generalizing import is_likely
+from relsage.arrays import Doubles, Indices, Singles
+from relsage.relations.cases.examples import UNRELATED
+from relsage.relations.pools.store import RelationPools, flat_scores
+from relsage.relations.vote.label_index import LabelIndex
+from relsage.relations.vote.likeness import Words
+from relsage.relations.vote.unseen_labels import blended
+from relsage.relations.vote.weights import Weights
+
+SHARPNESS = 20.0
+"""A best item's vote is exp(SHARPNESS × similarity)."""
+
+
+class EncodedPairs(NamedTuple):
+    cases: Bits
+    words: Words
+    word_pairs: Indices  # [pair, role], into `words`
+
+
+class ItemVotes(NamedTuple):
+    """The items that voted on one pair. Each vote is its weight times exp(match)."""
+
+    positions: Indices
+    weights: Doubles
+    votes: Doubles
+    label_scores: Doubles  # [item, role]
+
+
+class WeightedVote:
+    """Every retrieved item votes, by its support and by how well it matches."""
+
+    def __init__(self, pools: RelationPools, weights: Weights) -> None:
+        self._pools, self._weights, self._index = pools, weights, LabelIndex.of(pools)
+        order, items = self._index.order, pools.rough.items
+        self._items = self._index.items(pools, pools.edited_counts(order), items.sizes[order])
+        boosts = (pools.groups.taught[order] * np.log(pools.taught_weight)).astype(np.float32)
+        scores = weights.scores(self._items, items.ids[order])
+        self._scores = scores._replace(log_weights=scores.log_weights + boosts)
+
+    def pool_votes(self, pairs: EncodedPairs) -> Doubles:
+        """[pair, pool]"""
+        return vote.pool_votes(self._items, self._scores, *self._retrieve(pairs))
+
+    def item_votes(self, pair: EncodedPairs) -> ItemVotes:
+        rows, votes, costs = vote.item_votes(self._items, self._scores, *self._retrieve(pair))
+        weights = np.exp(self._scores.log_weights[rows].astype(np.float64))
+        return ItemVotes(self._index.order[rows], weights, votes, -costs.astype(np.float64))
+
+    def fact_scores(self, pool: int) -> Singles:
+        """[MATCHED | EXTRA | MISSING, fact]"""
+        return self._scores.facts[pool, :, : self._pools.rough.fact_count]
+
+    def probabilities(self, position: int) -> Doubles:
+        """An item's facts, as the match sees them."""
+        counts = self._pools.edited_counts(np.array([position]))[0].astype(np.float64)
+        return np.asarray(counts / int(self._pools.rough.items.sizes[position]))
+
+    def _retrieve(self, pairs: EncodedPairs) -> tuple[vote.Shortlists, vote.Probes]:
+        shortlists, rows = self._index.retrieve(pairs.words, pairs.word_pairs)
+        used, places = np.unique(pairs.word_pairs, return_inverse=True)
+        log_factors = blended(self._weights.label_roles, [pairs.words.blends[n] for n in used])
+        return shortlists, vote.Probes(pairs.cases, rows, np.exp(log_factors[places, (0, 1)]))
+
+
+class BestItem:
+    """The paper's way: MAC/FAC over all pools, each pool standing on its best retrieved item."""
+
+    def __init__(self, pools: RelationPools) -> None:
+        self._pools, self._item_pools = pools, pools.groups.pool
+        every, sizes = np.arange(len(pools.rough)), pools.rough.items.sizes[:, None]
+        self._visible = pack(is_likely(pools.edited_counts(every), sizes, pools.settings.cutoff))
+        related = self._item_pools != UNRELATED
+        self._searched_apart = [every[related], every[~related]]
+
+    def pool_votes(self, pairs: EncodedPairs) -> Doubles:
+        items, item_votes = self._retrieve(pairs.cases)
+        votes = np.zeros((len(items), len(self._pools.symbols.pools)))
+        np.maximum.at(votes, (np.arange(len(items))[:, None], self._item_pools[items]), item_votes)
+        return votes
+
+    def item_votes(self, pair: EncodedPairs) -> ItemVotes:
+        items, votes = (column[0] for column in self._retrieve(pair.cases))
+        items, votes = items[items != NO_ITEM], votes[items != NO_ITEM]
+        best = np.unique(self._item_pools[items], return_index=True)[1]
+        return ItemVotes(items[best], np.ones(len(best)), votes[best], np.zeros((len(best), 2)))
+
+    def fact_scores(self, pool: int) -> Singles:
+        matched = flat_scores(self._pools.symbols.facts)
+        return np.array([matched, np.zeros_like(matched), np.zeros_like(matched)])
+
+    def probabilities(self, position: int) -> Doubles:
+        return np.array(unpack(self._visible[[position]], self._pools.rough.fact_count)[0], float)
+
+    def _retrieve(self, cases: Bits) -> tuple[Indices, Doubles]:
+        rough = self._pools.rough
+        found = [rough.retrieve(cases, among, self._visible) for among in self._searched_apart]
+        items, similarities = map(np.hstack, zip(*found, strict=True))
+        return items, np.exp(SHARPNESS * similarities) * (items != NO_ITEM)

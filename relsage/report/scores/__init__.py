@@ -1,0 +1,1 @@
+"""Tables, plots and pages of scores, for relations and for sketches."""

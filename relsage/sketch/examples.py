@@ -1,0 +1,65 @@
+"""Labeled drawings as users give them, and what a model remembers of each."""
+
+import hashlib
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import repeat
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import msgspec
+
+from relsage.errors import InputError
+from relsage.ink import Drawing, Ink
+from relsage.sketch.encoding import check_ink
+from relsage.storage.names import file_name
+
+
+class Example(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    label: str
+    source: str  # its file's name, after that of its folder if the folder gave the label
+    fingerprint: str
+
+    @classmethod
+    def of(cls, drawing: Drawing, number: int) -> "Example":
+        source = drawing.source or f"example {number}"
+        label = clean_label(drawing.label, source)
+        folder = f"{label}/" if PureWindowsPath(source).parent.name == drawing.label else ""
+        return cls(label, folder + file_name(source), fingerprint(drawing.ink))
+
+
+def clean_label(label: str | None, source: str) -> str:
+    """Letter case is kept, since A and a are drawn differently."""
+    if label is None:
+        raise InputError(
+            f"{source}: has no label; give one (--label, labels=), "
+            "or keep pictures in a folder named for each label"
+        )
+    if not isinstance(label, str):
+        raise InputError(f"{source}: a label is text, not {type(label).__name__}")
+    if not label.strip():
+        raise InputError(f"{source}: a label cannot be blank")
+    text = " ".join(label.encode(errors="backslashreplace").decode().split())
+    return unicodedata.normalize("NFC", text)
+
+
+def fingerprint(ink: Ink) -> str:
+    return hashlib.blake2b(ink.points.tobytes(), digest_size=6).hexdigest()
+
+
+def labeled_drawings(drawings: Any, labels: str | Iterable[str] | None) -> Iterator[Drawing]:
+    if isinstance(drawings, Mapping):
+        raise InputError("expected (ink, label) pairs, not a dict")
+    if isinstance(drawings, str | Path):
+        raise InputError(f"{drawings}: expected drawings, not a path; see stream_drawings")
+    if not isinstance(labels, Iterable | None):
+        raise InputError(f"a label is text, not {type(labels).__name__}")
+    examples: Iterable[Any] = [drawings] if isinstance(drawings, Ink | Drawing) else drawings
+    names = repeat(labels) if labels is None or isinstance(labels, str) else iter(labels)
+    for example in examples:
+        is_record = isinstance(example, tuple) and 1 <= len(example) <= len(Drawing._fields)
+        drawing = Drawing(*example) if is_record else Drawing(example)
+        check_ink(drawing.ink)
+        yield drawing if labels is None else drawing._replace(label=next(names, None))
+    if not isinstance(names, repeat) and next(names, None) is not None:
+        raise InputError("there are more labels than drawings")

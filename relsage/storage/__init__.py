@@ -1,0 +1,1 @@
+"""Where files are written, and the archive that holds a model."""

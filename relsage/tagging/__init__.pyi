@@ -1,0 +1,2 @@
+from .relater import find as find
+from .tagger import Tagger as Tagger

@@ -1,0 +1,1 @@
+"""Long jobs that resume after a kill, on this machine or on Ray."""

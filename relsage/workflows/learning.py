@@ -1,0 +1,109 @@
+"""Training, teaching and editing a model file."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from relsage.advice import Advice
+from relsage.config import read_config
+from relsage.errors import InputError
+from relsage.formats import files_read, stream_scenes
+from relsage.formats.decoding import located
+from relsage.relations import RelationModel, RelationSettings
+from relsage.scene import Scene, word_key
+from relsage.scene.guesses import refuse_guesses
+
+if TYPE_CHECKING:
+    from relsage.detection import DetectionSettings
+
+BUNDLED = "bundled"
+
+
+@dataclass(frozen=True)
+class Annotations:
+    """Files to learn from. `watch` passes their scenes through, as a progress bar does."""
+
+    files: Sequence[Path]
+    images: Path | None = None
+    accept_guesses: bool = False
+    watch: Callable[[Iterable[Scene]], Iterable[Scene]] = iter
+
+    def scenes(self, masks: "DetectionSettings | None") -> Iterator[Scene]:
+        stated = False
+        for path in self.files:
+            scenes = stream_scenes(path, images=self.images, split="train")
+            if masks and self.images:
+                from relsage.detection import add_masks
+
+                scenes = add_masks(scenes, self.images, masks)
+            for scene in self.watch(scenes):
+                if not self.accept_guesses:
+                    with located(path):
+                        refuse_guesses(scene, "relations", scene.relations)
+                stated |= bool(scene.unrelated) or any(
+                    r.subject != r.object for r in scene.relations
+                )
+                yield scene
+        if not stated:
+            raise InputError(f"{', '.join(map(str, self.files))}: has no relations to learn from")
+
+
+def open_model(path: Path | None, senses: Mapping[str, str]) -> tuple[RelationModel, list[Advice]]:
+    """The model in a file, or else the bundled one, with these senses chosen."""
+    bundled = path is None or (str(path) == BUNDLED and not path.exists())
+    model = RelationModel.pretrained() if bundled else RelationModel.load(str(path))
+    model.choose_senses(senses)
+    return model, [
+        Advice(
+            "remark", f"{label!r} is a learned label, so its sense changes only what others borrow"
+        )
+        for label in senses
+        if model.label_counts.get(word_key(label))
+    ]
+
+
+def train(
+    data: Annotations,
+    out: Path,
+    *,
+    start: Path | None,
+    config: str | None,
+    senses: Mapping[str, str],
+    partial: bool,
+    force: bool,
+) -> RelationModel:
+    settings = read_config(config, "relations", RelationSettings)
+    model = open_model(start, {})[0] if start else RelationModel(settings)
+    if config and model.settings != settings:
+        raise InputError(f"{start}: was made with other settings than those of {config}")
+    model.choose_senses(senses)
+    model.check_save(out, force=force, inputs=files_read(data.files, data.images, config))
+    masks = _masker(config) if data.images else None
+    model.learn(data.scenes(masks), partial=partial, accept_guesses=True)
+    if not model.predicates:
+        raise InputError(f"{data.files[0]}: has no relations to learn from")
+    model.save(out, force=force)
+    return model
+
+
+def teach(model: RelationModel, data: Annotations, out: Path, *, force: bool) -> list[Advice]:
+    model.check_save(out, force=force, inputs=files_read(data.files, data.images))
+    scenes = list(data.scenes(_masker(None) if model.has_shapes else None))
+    readings = model.readings(thing.label for scene in scenes for thing in scene.objects)
+    advice = [reading.advice for reading in readings] + model.teach(scenes, accept_guesses=True)
+    model.save(out, force=force)
+    related, unrelated = (
+        sum(len(s.relations) for s in scenes),
+        sum(len(s.unrelated) for s in scenes),
+    )
+    return [
+        *advice,
+        Advice("remark", f"taught: relations {related:,}, unrelated pairs {unrelated:,}"),
+    ]
+
+
+def _masker(config: str | None) -> "DetectionSettings":
+    from relsage.detection import DetectionSettings  # loads Pillow
+
+    return read_config(config, "detection", DetectionSettings)
