@@ -41,18 +41,36 @@ def shell(script):
     return done.stdout
 
 
+def assert_alike(printed, shown, *, exactly):
+    """A detector's scores vary a little with the processor."""
+    number = re.compile(r"\d\.\d+")
+    assert number.sub("", printed).split() == number.sub("", shown).split(), printed
+    ours, theirs = ([*map(float, number.findall(text))] for text in (printed, shown))
+    assert ours == pytest.approx(theirs, abs=0 if exactly else 0.03)
+
+
 @each_page
-def test_examples_run_in_order(page, tmp_path, monkeypatch):
+def test_examples_run_in_order_and_print_what_is_shown(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     for name, source in PHOTOS.items():
         shutil.copyfile(Path(skimage.data.data_dir) / source, name)
     names = {"__name__": "__main__"}
+    shown = dict(
+        re.findall(
+            r"^```\w+\n((?:(?!```).*\n)*)```\n\n(?=```text\n((?:(?!```).*\n)*))",
+            page.read_text("utf-8"),
+            re.M,
+        )
+    )
     for kind, body in blocks(page):
         assert kind in ("python", "sh", "console", "text", "json", "toml", "csv", "dot")
         if kind == "python":
             exec(compile(body, page.name, "exec"), names)
-        elif kind == "sh":
-            shell(body)
+        printed = shell(body) if kind == "sh" else capsys.readouterr().out
+        for line in re.findall(r"^print\(.*\)  # (.*)", body, re.M):
+            assert line in printed.splitlines()
+        if body in shown:
+            assert_alike(printed, shown[body], exactly=kind == "python")
 
 
 @each_page

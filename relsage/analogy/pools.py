@@ -172,14 +172,16 @@ class Pools(Learner):
     def _absorb(self, examples: Examples) -> Array:
         rules, items = self._rules(self._functors), np.full(len(examples.pools), -1)
         self._store.totals["functors"] = len(self._functors)
+        if len(self._pools) > len(self._store.vectors.next_columns):
+            self._store = with_room(self._store, len(self._pools))
         done = 0
         try:
             while True:
-                self._store = with_room(self._store, len(self._pools))
                 space = run_matching(absorb, rules, self._store, examples, items, start=done)
                 if (done := int(space.done[0])) == len(items):
                     self.examples += done
                     return items
+                self._store = with_room(self._store, len(self._pools))
                 self._backup = with_room(self._backup, 0)
                 examples = examples._replace(backup=self._backup)
         except InputError as error:

@@ -4,12 +4,9 @@ from typing import NamedTuple
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
-Indices = NDArray[np.intp]
+from relsage.arrays import Doubles, Flags, Indices
 
 RESAMPLES = 1000
 CALIBRATION_BINS = 15
@@ -32,7 +29,7 @@ class Ranking(NamedTuple):
     f1: float
 
 
-def image_weights(images: int, resamples: int) -> Floats:
+def image_weights(images: int, resamples: int) -> Doubles:
     """How often each image counts: once in row 0, and as a bootstrap draws it in each other row."""
     generator = np.random.default_rng(0)
     weights = np.ones((1 + resamples, images), order="F")  # as sparse products want it
@@ -41,7 +38,7 @@ def image_weights(images: int, resamples: int) -> Floats:
     return weights
 
 
-def grouped_share(right: Flags, image: Indices, group: Indices, weights: Floats) -> Floats:
+def grouped_share(right: Flags, image: Indices, group: Indices, weights: Doubles) -> Doubles:
     """The mean over groups of each group's share of right rows, under each row of `weights`."""
     shape = weights.shape[1], group.max() + 1
     asked, hits = (
@@ -51,19 +48,19 @@ def grouped_share(right: Flags, image: Indices, group: Indices, weights: Floats)
     return _ratio(np.nansum(_ratio(hits, asked), axis=1), (asked > 0).sum(axis=1))
 
 
-def pooled_share(right: Flags, image: Indices, weights: Floats) -> Floats:
+def pooled_share(right: Flags, image: Indices, weights: Doubles) -> Doubles:
     """Right rows over all rows."""
     return grouped_share(right, image, np.zeros_like(image), weights)
 
 
-def per_image_share(right: Flags, image: Indices, weights: Floats) -> Floats:
+def per_image_share(right: Flags, image: Indices, weights: Doubles) -> Doubles:
     """Each image's own share of right rows, averaged over the images that have rows."""
     asked = np.bincount(image, minlength=weights.shape[1])
     hits = np.bincount(image, right, minlength=weights.shape[1])
     return _ratio(weights @ (hits / np.maximum(asked, 1)), weights @ (asked > 0))
 
 
-def rank_quality(scores: Floats, right: Flags, rows: int) -> Ranking:
+def rank_quality(scores: Doubles, right: Flags, rows: int) -> Ranking:
     """Precision of all the answers, AP, and the least score to keep for the best F1.
 
     AP sums precision over the steps in recall, without interpolation; tied answers are one step.
@@ -85,7 +82,7 @@ def rank_quality(scores: Floats, right: Flags, rows: int) -> Ranking:
     )
 
 
-def reliability(scores: Floats, right: Flags) -> list[Bin]:
+def reliability(scores: Doubles, right: Flags) -> list[Bin]:
     """Answers binned by score, in bins of equal width; none if the scores are no probabilities."""
     if not ((scores >= 0) & (scores <= 1)).all():
         return []
@@ -102,5 +99,5 @@ def calibration_error(bins: list[Bin]) -> float | None:
     return float(np.average(gaps, weights=[each.count for each in bins]))
 
 
-def _ratio(top: Floats, bottom: Floats) -> Floats:
+def _ratio(top: Doubles, bottom: Doubles) -> Doubles:
     return top / np.where(bottom > 0, bottom, np.nan)

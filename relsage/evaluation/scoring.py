@@ -7,9 +7,10 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from relsage.arrays import Doubles, Flags
 from relsage.errors import InputError
 from relsage.evaluation import metrics
-from relsage.evaluation.metrics import Bin, Flags, Floats
+from relsage.evaluation.metrics import Bin
 from relsage.evaluation.protocol import (
     Pair,
     Protocol,
@@ -250,7 +251,7 @@ def _unseen(tally: _Tally, seen: Set[Triple] | Sequence[Set[Triple]] | None) -> 
     return np.array([triple not in by_image[image] for triple, image in rows])
 
 
-def _figures(tally: _Tally, unseen: Flags, weights: Floats) -> dict[str, Floats]:
+def _figures(tally: _Tally, unseen: Flags, weights: Doubles) -> dict[str, Doubles]:
     """Each figure, as a share of 1, under each weighting of the images."""
     image, ranks = np.array(tally.row_images), np.array(tally.row_ranks)
     _, predicate = np.unique([triple[1] for triple in tally.triples], return_inverse=True)
@@ -298,11 +299,11 @@ def _predicate_figures(tally: _Tally) -> list[PredicateFigures]:
     return sorted(figures, key=lambda each: (-each.rows, each.predicate))
 
 
-def _columns(answers: list[tuple[float, bool]]) -> tuple[Floats, Flags]:
+def _columns(answers: list[tuple[float, bool]]) -> tuple[Doubles, Flags]:
     table = np.array(answers, np.float64).reshape(-1, 2)
     return table[:, 0], table[:, 1] > 0
 
 
-def _interval(values: Floats) -> tuple[float, float]:
+def _interval(values: Doubles) -> tuple[float, float]:
     low, high = np.nanpercentile(values, [2.5, 97.5])
     return float(low), float(high)

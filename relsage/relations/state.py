@@ -26,7 +26,8 @@ class State:
 
     @cached_property
     def likeness(self) -> Likeness:
-        return Likeness(self.profiles, self.unseen, self.pools.symbols)
+        log_factors = self.weights.grown(self.pools).label_roles
+        return Likeness(self.profiles, self.unseen, self.pools.symbols, log_factors)
 
     @cached_property
     def rule(self) -> WeightedVote | BestItem:

@@ -113,7 +113,9 @@ def test_each_item_votes_its_weight_times_the_exp_of_its_match(seed):
                 log_weights[item] + matched - costs[pool] @ (gap * factors[probe])
             )
     scores = vote.Scores(vote.padded(facts), costs, log_weights)
-    assert vote.pool_votes(items, scores, lists, probes) == pytest.approx(expected, rel=1e-4, abs=0)
+    assert vote.pool_votes(vote.Vote(items, scores, lists, probes)) == pytest.approx(
+        expected, rel=1e-4, abs=0
+    )
 
 
 def both_sages(rows, facts, cutoff, reminded=None):

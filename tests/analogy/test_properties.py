@@ -92,10 +92,15 @@ def test_no_score_exceeds_the_brute_force_best(rng):
     assert match_scores([base], [target])[0] <= brute_force(base, target) * (1 + 1e-9)
 
 
+def seeding_facts(rng, size, entities):
+    """Without those that SME aligns only as arguments, which brute force aligns anywhere."""
+    return [fact for fact in flat_facts(rng, size, entities) if fact[0] != "eq"]
+
+
 @settings(max_examples=100)
 @given(randoms)
 def test_no_score_is_under_that_of_the_least_two_facts_that_match(rng):
-    base, target = related_facts(rng, flat_facts, size=4, entities="abc")
+    base, target = related_facts(rng, seeding_facts, size=4, entities="abc")
     alone = [brute_force(case([ours]), case([theirs])) for ours in base for theirs in target]
     least = min(filter(None, alone), default=0)
     assert match_scores([case(base)], [case(target)])[0] >= least * (1 - 1e-9)
@@ -103,7 +108,8 @@ def test_no_score_is_under_that_of_the_least_two_facts_that_match(rng):
 
 def test_the_greedy_merge_nearly_always_finds_the_brute_force_best():
     pairs = [
-        [*map(case, related_facts(random.Random(n), size=4, entities="abc"))] for n in range(150)
+        [*map(case, related_facts(random.Random(n), seeding_facts, size=5, entities="abc"))]
+        for n in range(150)
     ]
     found, best = (
         match_scores(*zip(*pairs, strict=True)),

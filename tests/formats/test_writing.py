@@ -137,6 +137,6 @@ def test_convert_reads_a_pipe(cli, make_sample, tmp_path, format):
     reading, writing = os.pipe()
     os.write(writing, sample.path.read_bytes())
     os.close(writing)
-    cli("convert", f"/dev/fd/{reading}", "--images", sample.photos, "--out", out)
+    cli("convert", f"/dev/fd/{reading}", "--images", sample.photos, "--out", out, "--force")
     os.close(reading)
     assert read_scenes(out) == [sample.expected]

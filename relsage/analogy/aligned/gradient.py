@@ -15,17 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relsage.analogy.aligned.vote import (
-    EXTRA,
-    MATCHED,
-    MISSING,
-    Items,
-    Matches,
-    Probes,
-    Scores,
-    Shortlists,
-    vote_on,
-)
+from relsage.analogy.aligned.vote import EXTRA, MATCHED, MISSING, Matches, Vote, vote_on
 from relsage.arrays import Doubles, Flags, Indices, Singles
 from relsage.compiled import compiled, in_slices, vectorized
 
@@ -50,17 +40,10 @@ class Slopes(NamedTuple):
     log_gap_factors: Singles  # as in Probes
 
 
-def vote_slopes(
-    items: Items,
-    scores: Scores,
-    calibration: Singles,
-    lists: Shortlists,
-    probes: Probes,
-    targets: Targets,
-) -> Slopes:
+def vote_slopes(vote: Vote, calibration: Singles, targets: Targets) -> Slopes:
     def slopes_of(part: slice) -> Slopes:
-        found = Slopes._make(map(np.zeros_like, (*scores, calibration, probes.gap_factors)))
-        vote, matches = (items, scores, lists, probes), Matches.room_for(items, scores)
+        like = *vote.scores, calibration, vote.probes.gap_factors
+        found, matches = Slopes._make(map(np.zeros_like, like)), Matches.room_for(vote)
         _accumulate(vote, targets, calibration, matches, found, part.start, part.stop)
         return found
 
@@ -71,7 +54,7 @@ def vote_slopes(
 
 @vectorized
 def _accumulate(
-    vote: tuple[Items, Scores, Shortlists, Probes],
+    vote: Vote,
     targets: Targets,
     calibration: Singles,
     matches: Matches,
@@ -79,13 +62,13 @@ def _accumulate(
     first: int,
     end: int,
 ) -> None:
-    items, scores, lists, probes = vote
+    items, scores, _, _ = vote
     votes, by_pool = np.zeros(len(scores.facts)), np.zeros(len(scores.facts))
     # [pool, fact]: its items' probabilities, each times the slope in that item's match.
     weighted = np.zeros((len(votes), len(matches.probe)), np.float32)
     for probe in range(first, end):
         silent_pool = np.int64(-1 if targets.against_none[probe] else NONE)
-        count = vote_on(items, scores, lists, probes, probe, silent_pool, matches, votes)
+        count = vote_on(vote, probe, silent_pool, matches, votes)
         answer, emphasis = targets.pools[probe], targets.emphasis[probe]
         _pool_slopes(votes, answer, emphasis, calibration, by_pool, found.calibration)
         for match in range(count):

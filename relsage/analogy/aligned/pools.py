@@ -113,8 +113,8 @@ class AlignedPools:
 
     def take(self, chosen: Flags | Indices | None = None, **columns: Any) -> "AlignedPools":
         """A copy of the chosen items, or of all, perhaps with new `groups`, `ids` or `sources`."""
-        chosen = np.arange(len(self)) if chosen is None else chosen
-        items = rows_of(self.items._replace(**columns), chosen)
+        # `add` replaces the columns, so a copy of all the items may share them.
+        items = rows_of(self.items._replace(**columns), slice(None) if chosen is None else chosen)
         return self._holding(items, self._counts[items.count_rows[items.sizes > 1]])
 
     @staticmethod

@@ -50,6 +50,13 @@ class Probes(NamedTuple):
     gap_factors: Singles  # [probe, role]: on the pools' own costs
 
 
+class Vote(NamedTuple):
+    items: Items
+    scores: Scores
+    lists: Shortlists
+    probes: Probes
+
+
 class Matches(NamedTuple):
     """One probe's matches, a row for each item that votes, and room to work them out."""
 
@@ -62,8 +69,8 @@ class Matches(NamedTuple):
     floors: Singles  # [pool]: the match with an item that has no fact
 
     @classmethod
-    def room_for(cls, items: Items, scores: Scores) -> "Matches":
-        count, (pools, _, facts) = len(items.sizes), scores.facts.shape
+    def room_for(cls, vote: Vote) -> "Matches":
+        count, (pools, _, facts) = len(vote.items.sizes), vote.scores.facts.shape
         return cls(
             items=np.empty(count, np.int64),
             log_votes=np.empty(count),
@@ -81,20 +88,18 @@ def padded(rows: NDArray[Any]) -> Singles:
     return wide
 
 
-def pool_votes(items: Items, scores: Scores, lists: Shortlists, probes: Probes) -> Doubles:
+def pool_votes(vote: Vote) -> Doubles:
     """[probe, pool]"""
-    votes = np.zeros((len(probes.cases), len(scores.facts)))
-    order = np.argsort(probes.shortlists)  # so that a list's items are still in the cache
-    _vote_on_each(items, scores, lists, probes, order, Matches.room_for(items, scores), votes)
+    votes = np.zeros((len(vote.probes.cases), len(vote.scores.facts)))
+    order = np.argsort(vote.probes.shortlists)  # so that a list's items are still in the cache
+    _vote_on_each(vote, order, Matches.room_for(vote), votes)
     return votes
 
 
-def item_votes(
-    items: Items, scores: Scores, lists: Shortlists, probe: Probes
-) -> tuple[Indices, Doubles, Singles]:
+def item_votes(vote: Vote) -> tuple[Indices, Doubles, Singles]:
     """For one probe: the items that vote, their votes, and their costs for gaps, [item, role]."""
-    matches, votes = Matches.room_for(items, scores), np.zeros((1, len(scores.facts)))
-    count = _vote_on_each(items, scores, lists, probe, np.zeros(1, np.int64), matches, votes)
+    matches, votes = Matches.room_for(vote), np.zeros((1, len(vote.scores.facts)))
+    count = _vote_on_each(vote, np.zeros(1, np.int64), matches, votes)
     return matches.items[:count], matches.votes[:count], matches.gap_costs[:count]
 
 
@@ -109,37 +114,20 @@ def shift_counts(items: Items, homes: Indices, cases: Bits, sign: int) -> None:
 
 
 @vectorized
-def _vote_on_each(
-    items: Items,
-    scores: Scores,
-    lists: Shortlists,
-    probes: Probes,
-    order: Indices,
-    matches: Matches,
-    votes: Doubles,
-) -> int:
+def _vote_on_each(vote: Vote, order: Indices, matches: Matches, votes: Doubles) -> int:
     count, no_pool = 0, np.int64(-1)
     for probe in order:
-        count = vote_on(items, scores, lists, probes, probe, no_pool, matches, votes[probe])
+        count = vote_on(vote, probe, no_pool, matches, votes[probe])
     return count
 
 
 @vectorized
-def vote_on(
-    items: Items,
-    scores: Scores,
-    lists: Shortlists,
-    probes: Probes,
-    probe: int,
-    silent_pool: np.int64,
-    matches: Matches,
-    votes: Doubles,
-) -> int:
+def vote_on(vote: Vote, probe: int, silent_pool: np.int64, matches: Matches, votes: Doubles) -> int:
     """Fill in one probe's matches, add them to its `votes`, and say how many they are."""
-    case = probes.cases[probe]
+    items, scores, case = vote.items, vote.scores, vote.probes.cases[probe]
     for fact in range(len(matches.probe)):
         matches.probe[fact] = holds(case, fact)
-    count = _match_labels(items, scores, lists, probes, probe, silent_pool, matches)
+    count = _match_labels(vote, probe, silent_pool, matches)
     _match_facts(items, scores.facts, matches, count)
     for match in range(count):
         matches.votes[match] = np.exp(matches.log_votes[match])
@@ -148,16 +136,9 @@ def vote_on(
 
 
 @vectorized
-def _match_labels(
-    items: Items,
-    scores: Scores,
-    lists: Shortlists,
-    probes: Probes,
-    probe: int,
-    silent_pool: np.int64,
-    matches: Matches,
-) -> int:
+def _match_labels(vote: Vote, probe: int, silent_pool: np.int64, matches: Matches) -> int:
     """Start a match for each retrieved item, with the log of its weight less its gaps' costs."""
+    items, scores, lists, probes = vote
     row, count = probes.shortlists[probe], 0
     for place in range(lists.lengths[row]):
         cell = lists.cells[row, place]

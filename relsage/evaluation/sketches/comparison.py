@@ -1,12 +1,11 @@
 """Training and testing a method: PHAL under some settings, or a baseline."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from copy import copy
 from functools import partial
-from typing import Protocol
 
 import msgspec
-import numpy as np
 
 from relsage.config import read_config
 from relsage.errors import InputError
@@ -14,20 +13,14 @@ from relsage.evaluation.sketches.baselines import BASELINES, Baseline, Epoch
 from relsage.evaluation.sketches.baselines.single_level import SingleLevelAnalogy
 from relsage.evaluation.sketches.scoring import TOP, Answer, SketchEvaluation, score
 from relsage.evaluation.sketches.splits import Split
-from relsage.ink import Drawing, Ink
-from relsage.sketch import LabelScore, Prediction, SketchModel, SketchSettings
+from relsage.ink import Drawing
+from relsage.sketch import SketchModel, SketchSettings
 
 DEFAULT = "default"
 _BASELINES: dict[str, Callable[[], Baseline]] = {"single-level": SingleLevelAnalogy, **BASELINES}
 
 
-class Recognizer(Protocol):
-    @property
-    def labels(self) -> tuple[str, ...]: ...
-
-    def learn(self, drawings: Sequence[Drawing]) -> None: ...
-
-    def predict_many(self, inks: Iterable[Ink], *, top: int) -> Iterator[Prediction]: ...
+Recognizer = SketchModel | Baseline
 
 
 class Trial(msgspec.Struct, frozen=True):
@@ -44,28 +37,10 @@ class Trial(msgspec.Struct, frozen=True):
         return record | msgspec.structs.asdict(self) | {"history": history}
 
 
-class _BaselineRecognizer:
-    def __init__(self, baseline: Baseline) -> None:
-        self.baseline = baseline
-
-    @property
-    def labels(self) -> tuple[str, ...]:
-        return self.baseline.labels
-
-    def learn(self, drawings: Sequence[Drawing]) -> None:
-        self.baseline.fit([each.ink for each in drawings], [str(each.label) for each in drawings])
-
-    def predict_many(self, inks: Iterable[Ink], *, top: int) -> Iterator[Prediction]:
-        for scores in self.baseline.scores(list(inks)):
-            best = np.argsort(-scores, kind="stable")[:top]
-            # Baselines' scores are no probabilities, and none of them rejects a drawing.
-            yield Prediction(tuple(LabelScore(self.labels[n], np.nan) for n in best), False, 0.0)
-
-
 def method_named(name: str) -> Callable[[], Recognizer]:
     """What makes a fresh recognizer, for a baseline's name, "default", or a config."""
     if name in _BASELINES:
-        return partial(_BaselineRecognizer, _BASELINES[name]())
+        return partial(copy, _BASELINES[name]())  # made once, since that may load a network
     try:
         settings = read_config(None if name == DEFAULT else name, "sketch", SketchSettings)
     except InputError as error:
@@ -93,7 +68,7 @@ def run_trial(name: str, make: Callable[[], Recognizer], splits: Sequence[Split]
         answers += answer(recognizer, split.test)
         training, testing = training + trained - begun, testing + time.perf_counter() - trained
         examples += len(split.train) / len(recognizer.labels)
-    history = recognizer.baseline.history if isinstance(recognizer, _BaselineRecognizer) else ()
+    history = recognizer.history if isinstance(recognizer, Baseline) else ()
     pace = len(answers) / testing
     return Trial(
         name, score(answers), examples / len(splits), training / len(splits), pace, history

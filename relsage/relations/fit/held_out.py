@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from relsage.analogy.aligned.gradient import Targets, vote_slopes
-from relsage.analogy.aligned.vote import Probes, pool_votes, shift_counts
+from relsage.analogy.aligned.vote import Probes, Vote, pool_votes, shift_counts
 from relsage.arrays import Doubles, Indices, rows_of
 from relsage.compiled import in_slices
 from relsage.relations.cases.examples import UNRELATED
@@ -52,20 +52,18 @@ class HeldOutSample:
 
     def votes(self, weights: Weights, batch: Indices) -> Doubles:
         """[example, pool]"""
-        with self._held_out(batch, weights) as probes:
-            vote = self._items, weights.scores(self._items, self._ids), self._shortlists
-            count = max(len(batch), 1)
-            parts = in_slices(
-                lambda part: pool_votes(*vote, rows_of(probes, part)), count, size=320
-            )
-        return np.concatenate(parts)
+        with self._held_out(batch, weights) as vote:
+
+            def votes_on(part: slice) -> Doubles:
+                return pool_votes(vote._replace(probes=rows_of(vote.probes, part)))
+
+            return np.concatenate(in_slices(votes_on, max(len(batch), 1), size=320))
 
     def gradient(self, weights: Weights, batch: Indices) -> Weights:
         """The slope of the batch's loss in each weight: the vote's slopes, by the chain rule."""
         items, targets = self._items, rows_of(self.targets, batch)
-        with self._held_out(batch, weights) as probes:
-            scores = weights.scores(items, self._ids)
-            slopes = vote_slopes(items, scores, weights.odds, self._shortlists, probes, targets)
+        with self._held_out(batch, weights) as vote:
+            slopes = vote_slopes(vote, weights.odds, targets)
             log_sizes = np.log(np.maximum(items.sizes, 1))
         facts = slopes.facts[..., : weights.facts.shape[1]]
         by_label, by_id = np.zeros_like(weights.label_roles), np.zeros_like(weights.items)
@@ -85,9 +83,13 @@ class HeldOutSample:
         )
 
     @contextmanager
-    def _held_out(self, batch: Indices, weights: Weights) -> Iterator[Probes]:
+    def _held_out(self, batch: Indices, weights: Weights) -> Iterator[Vote]:
         cases, homes = self._sample.cases[batch], self._homes[batch]
         gap_factors = np.exp(weights.label_roles[self._labels[batch], (0, 1)])
         shift_counts(self._items, homes, cases, -1)
-        yield Probes(cases, self._rows[batch], gap_factors)
+        scores, probes = (
+            weights.scores(self._items, self._ids),
+            Probes(cases, self._rows[batch], gap_factors),
+        )
+        yield Vote(self._items, scores, self._shortlists, probes)
         shift_counts(self._items, homes, cases, 1)

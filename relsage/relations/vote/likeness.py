@@ -53,29 +53,36 @@ class Words(NamedTuple):
     """How a model reads the labels of some scenes, a row a word."""
 
     labels: Indices  # the model's number for it, or -1
-    blends: list[Blend]
+    gap_factors: Singles  # [word, role]: fitted, on what its gaps cost
     gaps: Singles  # [word, role, label]: 0 for the same, and about 1 for nothing in common
     by_gap: Indices  # [word, place]: the labels, the nearest as a subject first
 
 
 class Likeness:
-    def __init__(self, profiles: Profiles, unseen: UnseenLabels, symbols: Symbols) -> None:
+    def __init__(
+        self, profiles: Profiles, unseen: UnseenLabels, symbols: Symbols, log_factors: Singles
+    ) -> None:
+        """`log_factors` is [label, role], with a last row for labels at large."""
+        self._log_factors = log_factors
         self._profiles, self._unseen, self._symbols = profiles, unseen, symbols
         self._labels = symbols.labels.words
         self._roots = self._roots_of(self._labels)
         self._mix = _MIX[:, profiles.parts].astype(np.float32)
         self._squares = self._mix @ (self._roots**2).T
         self._names = np.array([self._name(word) for word in self._labels])
-        self._gaps = lru_cache(_CACHED_GAPS // max(len(self._labels), 1))(self._gaps_from)
+        self._read = lru_cache(_CACHED_GAPS // max(len(self._labels), 1))(self._read_word)
 
     def read(self, words: Sequence[str]) -> Words:
-        numbers, blends = self._symbols.labels.numbers, list(map(self._unseen.blend, words))
+        return Words._make(map(np.array, zip(*map(self._read, words or [""]), strict=True)))
+
+    def _read_word(self, word: str) -> tuple[int, Singles, Singles, Indices]:
+        factors = np.exp(blended(self._log_factors, [self._unseen.blend(word)])[0])
         if self._symbols.exact_labels:  # they are facts, and all items count as label 0
-            words, gaps = list(map(self.nearest_known, words)), np.zeros((len(words), 2, 1), "f")
+            word, gaps = self.nearest_known(word), np.zeros((2, 1), np.float32)
         else:
-            gaps = np.array(list(map(self._gaps, words)), "f").reshape(-1, 2, len(self._labels))
-        labels = np.array([numbers.get(word, -1) for word in words], np.int64)
-        return Words(labels, blends, gaps, np.argsort(gaps[:, 0], axis=1, kind="stable"))
+            gaps = self._gaps_from(word)
+        by_gap = np.argsort(gaps[0], kind="stable")
+        return self._symbols.labels.numbers.get(word, -1), factors, gaps, by_gap
 
     def nearest_known(self, word: str) -> str:
         neighbors = self._unseen.blend(word).neighbors

@@ -13,7 +13,6 @@ from relsage.relations.cases.examples import UNRELATED
 from relsage.relations.pools.store import RelationPools, flat_scores
 from relsage.relations.vote.label_index import LabelIndex
 from relsage.relations.vote.likeness import Words
-from relsage.relations.vote.unseen_labels import blended
 from relsage.relations.vote.weights import Weights
 
 SHARPNESS = 20.0
@@ -39,7 +38,7 @@ class WeightedVote:
     """Every retrieved item votes, by its support and by how well it matches."""
 
     def __init__(self, pools: RelationPools, weights: Weights) -> None:
-        self._pools, self._weights, self._index = pools, weights, LabelIndex.of(pools)
+        self._pools, self._index = pools, LabelIndex.of(pools)
         order, items = self._index.order, pools.rough.items
         self._items = self._index.items(pools, pools.edited_counts(order), items.sizes[order])
         boosts = (pools.groups.taught[order] * np.log(pools.taught_weight)).astype(np.float32)
@@ -48,10 +47,10 @@ class WeightedVote:
 
     def pool_votes(self, pairs: EncodedPairs) -> Doubles:
         """[pair, pool]"""
-        return vote.pool_votes(self._items, self._scores, *self._retrieve(pairs))
+        return vote.pool_votes(self._retrieve(pairs))
 
     def item_votes(self, pair: EncodedPairs) -> ItemVotes:
-        rows, votes, costs = vote.item_votes(self._items, self._scores, *self._retrieve(pair))
+        rows, votes, costs = vote.item_votes(self._retrieve(pair))
         weights = np.exp(self._scores.log_weights[rows].astype(np.float64))
         return ItemVotes(self._index.order[rows], weights, votes, -costs.astype(np.float64))
 
@@ -64,11 +63,10 @@ class WeightedVote:
         counts = self._pools.edited_counts(np.array([position]))[0].astype(np.float64)
         return np.asarray(counts / int(self._pools.rough.items.sizes[position]))
 
-    def _retrieve(self, pairs: EncodedPairs) -> tuple[vote.Shortlists, vote.Probes]:
+    def _retrieve(self, pairs: EncodedPairs) -> vote.Vote:
         shortlists, rows = self._index.retrieve(pairs.words, pairs.word_pairs)
-        used, places = np.unique(pairs.word_pairs, return_inverse=True)
-        log_factors = blended(self._weights.label_roles, [pairs.words.blends[n] for n in used])
-        return shortlists, vote.Probes(pairs.cases, rows, np.exp(log_factors[places, (0, 1)]))
+        probes = vote.Probes(pairs.cases, rows, pairs.words.gap_factors[pairs.word_pairs, (0, 1)])
+        return vote.Vote(self._items, self._scores, shortlists, probes)
 
 
 class BestItem:

@@ -1,14 +1,15 @@
 """What every sketch baseline offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from relsage.errors import InputError, ModelError
-from relsage.ink import Ink
+from relsage.ink import Drawing, Ink
+from relsage.sketch import LabelScore, Prediction
 
 Scores = NDArray[np.float32]
 Targets = NDArray[np.int64]
@@ -42,6 +43,15 @@ class Baseline(ABC):
         if not self.labels:
             raise ModelError("the baseline has not been fitted")
         return self._scores(inks) if inks else np.empty((0, len(self.labels)), np.float32)
+
+    def learn(self, drawings: Sequence[Drawing]) -> None:
+        self.fit([each.ink for each in drawings], [str(each.label) for each in drawings])
+
+    def predict_many(self, inks: Iterable[Ink], *, top: int) -> Iterator[Prediction]:
+        for scores in self.scores(list(inks)):
+            best = np.argsort(-scores, kind="stable")[:top]
+            # These scores are no probabilities, and no baseline rejects a drawing.
+            yield Prediction(tuple(LabelScore(self.labels[n], np.nan) for n in best), False, 0.0)
 
     @abstractmethod
     def _fit(self, inks: Sequence[Ink], targets: Targets) -> None: ...
