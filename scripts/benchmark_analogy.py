@@ -4,48 +4,28 @@ python scripts/benchmark_analogy.py DATA/sme [fidelity] [speed] [retrieval] [lea
 """
 
 import argparse
-import json
 import resource
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+
+# `tests` is not installed with the package.
+sys.path.append(str(Path(__file__).resolve().parents[1]))
 
 from relsage.analogy import (
     Case,
     CaseBatch,
     CaseLibrary,
-    MatchSettings,
     Pools,
     SageSettings,
-    Vocabulary,
     match,
     match_scores,
-    read_terms,
 )
-
-SUITES = (
-    *("classic", "thermo", "small", "medium", "large", "medium-symmetric"),
-    *("medium-prob difference", "medium-prob utility"),
-)
-Pairs = list[tuple[Case, Case]]
-
-
-def read_suite(folder: Path, suite: str) -> tuple[Pairs, list[dict[str, Any]], MatchSettings]:
-    """The pairs of cases, SME v4's results for them, and the settings that it ran with."""
-    name, _, mode = suite.partition(" ")
-    declarations, *entries = read_terms((folder / f"{name}.sexp").read_text())
-    vocabulary, pairs = Vocabulary.parse(str(declarations)), []
-    for entry in entries:
-        parts: dict[Any, Any] = {part[0]: part[1:] for part in entry[2:]}
-        base = Case.from_facts(parts["base"], parts.get("base-probabilities"), vocabulary)
-        pairs.append((base, Case.from_facts(parts["target"], None, vocabulary)))
-    reference = json.loads((folder / f"{name}.ref{mode and '-' + mode}.json").read_text())
-    probability: Any = mode or "off"
-    return pairs, reference["results"], MatchSettings(probability=probability)
+from tests.analogy.suites import SUITES, Pairs, read_suite
 
 
 def rate(work: Callable[[], object], count: int, seconds: float = 0.7) -> float:
