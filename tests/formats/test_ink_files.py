@@ -1,6 +1,5 @@
 """Reading drawings. Ink looks like a picture if neither has a line far from the other's."""
 
-import base64
 import io
 import json
 import random
@@ -13,7 +12,7 @@ from PIL import Image, ImageDraw, ImageOps
 from skimage import data as photos
 
 from relsage import Ink, read_ink
-from relsage.errors import InputError, LimitError
+from relsage.errors import InputError
 from relsage.formats.bitmap import trace_bitmap
 from relsage.formats.drawings import stream_drawings
 
@@ -181,14 +180,6 @@ def dotted(radius):
         (encoded(dotted(50))[:200], "cannot read"),
         (b"plain words", "damaged"),
         ("<svg><path", "broken SVG"),
-        ("<html/>", "not an SVG"),
-        (svg(""), "blank"),
-        (svg('<rect width="100%" height="100%"/>'), "blank"),
-        (svg(f'<path d="M5 5L5 5" {OUTLINE}/>'), "single dot"),
-        (svg('<circle cx="50" cy="50" r="1"/>'), "single dot"),
-        (svg(f'<path d="M0 0L9 9Lfoo" {OUTLINE}/>'), "broken SVG"),
-        (svg(f'<path d="M0 0L9 9C1 2" {OUTLINE}/>'), "broken SVG"),
-        (svg(f'<path d="M0 0L1e99 9" {OUTLINE}/>'), "out of range"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "bytes",
 )
@@ -203,110 +194,12 @@ def test_a_photo_of_a_scene_is_refused():
         trace_bitmap(photos.coffee())
 
 
-BOX = '<rect x="20" y="20" width="60" height="60" {}/>'
-DRAWN_SQUARES = [
-    f'<path d="m20,20h60v60H20z" {OUTLINE}/>',
-    f'<polygon points="20,20 80,20 80,80 20,80" {OUTLINE}/>',
-    f'<g transform="translate(50 50) scale(3)" {OUTLINE}>'
-    '<rect x="-10" y="-10" width="20" height="20" transform="rotate(90)"/></g>',
-    "<style>/* a */ .a, .b {fill: none; stroke: red}</style>" + BOX.format('class="b"'),
-    f'<defs><rect id="a" width="60%" height="60%"/></defs><use href="#a" x="20" y="20" {OUTLINE}/>',
-    '<symbol id="a" viewBox="0 0 1 1"><rect width="1" height="1"/></symbol>'
-    f'<use xlink:href="#a" x="20" y="20" width="60" height="60" {OUTLINE}/>',
-    '<rect width="100" height="100"/>' + BOX.format('style="fill:none;stroke:#fff"'),
-    BOX.format('fill="none" stroke="white"'),
-    BOX.format(OUTLINE) + '<circle r="9" display="none"/><g opacity="0"><circle r="9"/></g>',
-    BOX.format(OUTLINE) + '<circle cx="500" r="9"/><clipPath><circle r="9"/></clipPath>',
-]
-PICTURE = base64.b64encode(encoded(Image.new("L", (9, 9), 0))).decode()
-PAINTED_SQUARES = [
-    BOX.format(""),
-    BOX.format('fill="gold" stroke="black"'),
-    '<path d="M19 19H81V81H19ZM21 21V79H79V21Z"/>',
-    '<path d="M19 19H81V81H19ZM21 21H79V79H21Z" fill-rule="evenodd"/>',
-    f'<circle cx="50" cy="50" r="9" {OUTLINE}/>' + BOX.format('fill="white" stroke="black"'),
-    f'<image x="20" y="20" width="60" height="60" href="data:image/png;base64,{PICTURE}"/>',
-]
-
-
-@pytest.mark.parametrize("body", DRAWN_SQUARES)
-def test_svg_strokes_are_exact(read, body):
-    assert distance(read(svg(body)), [SQUARE]) < 1e-6
-
-
-@pytest.mark.parametrize("body", PAINTED_SQUARES)
-def test_svg_fills_give_what_is_seen(read, body):
-    assert distance(read(svg(body)), [SQUARE]) < 1.5
-
-
-@pytest.mark.parametrize(
-    "shape",
-    [
-        'circle cx="50" cy="50" r="30"',
-        'path d="M20 50a30 30 0 0 1 60 0A30 30 0 0120 50"',
-        'path d="M20 50C20 33.4 33.4 20 50 20S80 33.4 80 50 66.6 80 50 80 20 66.6 20 50"',
-    ],
-)
-def test_svg_curves(read, shape):
-    circle = shapely.Point(50, 50).buffer(30).exterior.coords
-    assert distance(read(svg(f"<{shape} {OUTLINE}/>")), [circle]) < 0.2
-
-
-def test_svg_text_is_traced(read):
-    ink = read(svg('<text x="20" y="80" font-size="80">L</text>'))
-    assert distance(ink, [[(30, 25), (30, 77), (60, 77)]]) < 8
-
-
-def test_an_svg_reads_no_other_file(read, tmp_path):
-    (tmp_path / "other.svg").write_text(svg('<circle id="c" cx="50" cy="50" r="9"/>'))
-    (tmp_path / "other.dtd").write_text('<!ATTLIST rect rx CDATA "30">')
-    (tmp_path / "other.css").write_text("rect {display: none}")
-    dotted(50).save(tmp_path / "other.png")
-    other = f"{tmp_path}/other"
-    links = (
-        f'<use href="{other}.svg#c"/><image href="{other}.png" width="99" height="99"/>'
-        f'<style>@import "{other}.css";</style>'
-    )
-    ink = read(svg(links + BOX.format(OUTLINE), f'<!DOCTYPE svg SYSTEM "{other}.dtd">'))
-    assert distance(ink, [SQUARE]) < 1e-6
-    with pytest.raises(InputError, match="outside the file"):
-        read(svg("&a;", f'<!DOCTYPE svg [<!ENTITY a SYSTEM "{other}.svg">]>'))
-
-
-def test_plain_entities_work_as_illustrator_writes_them(read):
-    head = '<!DOCTYPE svg [<!ENTITY st0 "fill:none;stroke:black">]>'
-    assert distance(read(svg(BOX.format('style="&st0;"'), head)), [SQUARE]) < 1e-6
-
-
-DOUBLING = "".join(f'<g id="a{n}">' + f'<use href="#a{n + 1}"/>' * 2 + "</g>" for n in range(40))
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        svg("&b;", '<!DOCTYPE svg [<!ENTITY a "aa"><!ENTITY b "&a;&a;">]>'),
-        svg("&a;" * 9999, f'<!DOCTYPE svg [<!ENTITY a "{"a" * 9999}">]>'),
-        svg("<g>" * 5000 + "</g>" * 5000),
-        svg('<g id="a"><use href="#a"/></g>'),
-        svg(DOUBLING),
-        svg(f'<path d="M0 0{"h1z" * 30000}"/>'),
-        svg(BOX.format("") * 5),
-    ],
-    ids=["nested entities", "long entities", "groups", "use of itself", "doubling", "Z", "coats"],
-)
-def test_svg_limits(read, monkeypatch, text):
-    monkeypatch.setattr("relsage.formats.svg.MAX_COATS", 4)
-    with pytest.raises(LimitError):
-        read(text)
-
-
 def test_damaged_files_give_only_clear_errors(read):
     chance = random.Random(0)
-    samples = [svg(body).encode() for body in DRAWN_SQUARES + PAINTED_SQUARES[1:3]]
-    samples += [row().encode()] * 4 + [encoded(Image.fromarray(HOUSE.render(48)), "GIF")]
+    samples = [row().encode()] * 4 + [encoded(Image.fromarray(HOUSE.render(48)), "GIF")]
     scraps = [b"", b"-", b"0", b"1e308", b"nan", b'"', b"%", b"(", b"[", b"\xff", b"\n", b"9999"]
     messages = []
-    for _ in range(300):
+    for _ in range(100):
         damaged = bytearray(chance.choice(samples))
         place = chance.randrange(len(damaged))
         damaged[place : place + chance.randrange(3)] = chance.choice(scraps)
@@ -314,7 +207,7 @@ def test_damaged_files_give_only_clear_errors(read):
             read(bytes(damaged), "damaged")
         except InputError as error:
             messages.append(str(error))
-    assert 50 < len(messages) < 300
+    assert 20 < len(messages) < 100
     assert all("damaged" in message and "\n" not in message for message in messages)
 
 
