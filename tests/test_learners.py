@@ -208,6 +208,14 @@ def test_readers_see_only_whole_states(kind):
     assert all(answers in whole for answers in seen)
 
 
+def test_iterating_pools_sees_one_state():
+    pools = learned(KINDS["pools"], CASES[:20])
+    items = iter(pools)
+    first = next(items)
+    pools.learn(CASES[20:], "pool")
+    assert first.count + sum(item.count for item in items) == 20
+
+
 def test_pools_undo_the_merges_of_a_batch_that_fails(tmp_path):
     kind, huge = KINDS["pools"], Case.from_facts([("vast", number) for number in range(2000)])
     pools = learned(kind, CASES[:20])

@@ -265,10 +265,8 @@ class Pools(Learner):
         return Item(int(item), pools[pool], count, weight, sources, case)
 
     def __iter__(self) -> Iterator[Item]:
-        for item in self.ids():
-            with self._lock.reading():  # another thread may have removed it since
-                found = [self._item(item)] if self._store.entries["count"][item] else []
-            yield from found
+        with self._lock.reading():
+            return iter(list(map(self._item, np.flatnonzero(self._column("count")).tolist())))
 
     def __len__(self) -> int:
         with self._lock.reading():

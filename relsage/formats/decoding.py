@@ -116,14 +116,18 @@ def _others(keys: tuple[str, ...], kind: Any) -> list[str]:
     return [key for key in keys if key not in (*kind.__struct_fields__, *kind.IGNORED)]
 
 
-@lru_cache(maxsize=256)
 def check_spelling(keys: tuple[str, ...], known: tuple[str, ...]) -> None:
     """Refuse a stray key that stands where a known one is missing: its data would be lost."""
-    for name in known:
-        if name not in keys and name != "extras":
-            for key in keys:
-                if key not in known and _could_mean(key.lower(), name):
-                    raise InputError(f"unknown key {key!r}; did you mean {name!r}?")
+    for name, key in mistakable(keys, known).items():
+        remedy = f'If it is your own, add "{name}": null'
+        raise InputError(f"unknown key {key!r}; did you mean {name!r}? {remedy}")
+
+
+@lru_cache(maxsize=256)
+def mistakable(keys: tuple[str, ...], known: tuple[str, ...]) -> dict[str, str]:
+    """The known keys that are missing, and the stray key that could be meant for each."""
+    missing, strays = [n for n in known if n not in (*keys, "extras")], sorted({*keys} - {*known})
+    return {name: key for name in missing for key in strays if _could_mean(key.lower(), name)}
 
 
 def _could_mean(key: str, name: str) -> bool:

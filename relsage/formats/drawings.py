@@ -13,6 +13,8 @@ from relsage.errors import InputError, LimitError
 from relsage.formats.decoding import decode, located, read_lines
 from relsage.images import SUFFIXES, image_size
 from relsage.ink import Drawing, Ink
+from relsage.storage.generated import is_generated
+from relsage.storage.output import expanded
 
 MAX_LINE = 32 << 20
 QUICKDRAW_SUFFIXES = {".ndjson", ".jsonl"}
@@ -32,7 +34,7 @@ class _QuickDrawRow(msgspec.Struct):
 
 def read_ink(path: str | Path) -> Ink:
     """The one drawing in an SVG file, a bitmap or a Quick, Draw! file of one line."""
-    drawings = list(islice(_read_file(Path(path), None, None), 2))
+    drawings = list(islice(_read_file(expanded(path), None, None), 2))
     if not drawings:
         raise InputError(f"{path}: the file is empty")
     if len(drawings) > 1:
@@ -49,7 +51,7 @@ def stream_drawings(
     unless `folder_labels` is false.
     A drawing that cannot be read raises an InputError, or is handed to `skip` and passed over.
     """
-    root = Path(path)
+    root = expanded(path)
     with located(root):
         files = _drawing_files(root) if root.is_dir() else [root]
         labeled = [file for file in files if folder_labels and root not in (file, file.parent)]
@@ -118,7 +120,8 @@ def _files_under(folder: Path, above: set[Path]) -> Iterator[Path]:
         if entry.name.startswith((".", "__MACOSX")):
             continue
         if not entry.is_dir():
-            yield entry
+            if not (entry.suffix == ".png" and entry.is_file() and is_generated(entry)):
+                yield entry
         elif entry.resolve() not in above:
             yield from _files_under(entry, above)
 

@@ -11,9 +11,13 @@ PICTURE_MARK = "drawn by relsage"
 _MARKS = re.compile(f'{PICTURE_MARK}|<meta name="generator" content="relsage">'.encode())
 
 
-def unless_generated(file: Path) -> str | None:
+def is_generated(file: Path) -> bool:
     with file.open("rb") as opened:
-        return None if _MARKS.search(opened.read(1024)) else "already exists, and is not relsage's"
+        return bool(_MARKS.search(opened.read(1024)))
+
+
+def unless_generated(file: Path) -> str | None:
+    return None if is_generated(file) else "already exists, and is not relsage's"
 
 
 def write_picture(path: str | Path, content: bytes, *, force: bool) -> None:

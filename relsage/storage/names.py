@@ -14,5 +14,5 @@ def file_name(path: str | Path) -> str:
 def name_to_share(path: str | Path) -> str:
     """A path that stays under the current folder is kept, and any other gives only its name."""
     parsed = PureWindowsPath(path)
-    leads_elsewhere = parsed.anchor or ".." in parsed.parts or "://" in str(path)
+    leads_elsewhere = parsed.anchor or {"..", "~"} & {*parsed.parts} or "://" in str(path)
     return file_name(path) if leads_elsewhere else str(path)

@@ -23,9 +23,14 @@ def always(file: object) -> str:
     return "already exists"
 
 
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """With `~` as the home folder."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises at `~name`)
+
+
 def resolved(path: str | Path) -> Path:
-    """The file that a write to `path` reaches: `~` is the home folder, and links are followed."""
-    return Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111 (Path's raise at oddities)
+    """The file that a write to `path` reaches, through any links."""
+    return Path(os.path.realpath(expanded(path)))
 
 
 def hidden(file: Path, suffix: str) -> Path:

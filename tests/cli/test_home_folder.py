@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from relsage.formats import write_scenes
+from relsage.formats import read_scenes, write_scenes
 from tests.relations.world import world
 
 
@@ -39,3 +39,4 @@ def test_word_lists_in_the_home_folder_only_grow(home):
     (home / "predicates.json").write_text('["mine"]')
     write_scenes(world(1), "~/annotations.json", format="vrd")
     assert json.loads((home / "predicates.json").read_text()) == ["mine", "ride"]
+    assert len(read_scenes("~/annotations.json")) == 1

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from relsage import Scene, SceneObject, read_scenes, write_scenes
+from relsage import Relation, Scene, SceneObject, read_scenes, write_scenes
 from relsage.errors import InputError
 
 OF_SCENE = {"frame": 12, "Camera": {"name": "gate", "at": [1.5, None]}, "id": "x", "extras": 1}
@@ -67,9 +67,22 @@ def test_a_misspelled_key_of_ours_is_still_caught(ours, slip):
         read_scenes("in.jsonl")
 
 
-def test_an_extra_cannot_pose_as_a_key_of_ours():
-    with pytest.raises(InputError, match="'Box' is one of"):
-        write_scenes(Scene(objects=[SceneObject("a", (0, 0, 1, 1), extras={"Box": 1})]), "x.jsonl")
+def test_an_extra_never_takes_the_place_of_a_key_of_ours():
+    thing = SceneObject("a", (0, 0, 1, 1), extras={"Box": 1, "id": 77})
+    scene = Scene(objects=[thing, thing], relations=[Relation(0, "on", 1)])
+    write_scenes(scene, "x.jsonl")
+    assert read_scenes("x.jsonl")[0].objects[0].extras == {"own_Box": 1, "id": 77}
+    write_scenes(scene, "x.csv")
+    (row,) = csv.DictReader(Path("x.csv").read_text().splitlines())
+    assert (row["object_id"], row["own_object_id"]) == ("1", "77")
+
+
+@pytest.mark.parametrize("name", ["x.jsonl", "x.json"])
+def test_an_extra_that_looks_like_a_slip_is_read_back(name):
+    thing = SceneObject("a", (0, 0, 1, 1), extras={"store": "a", "confidence": "high"})
+    scene = Scene(image="a.jpg", objects=[thing], extras={"weight": 3})
+    write_scenes(scene, name)
+    assert read_scenes(name) == [scene]
 
 
 def test_supervisions_tracker_ids_and_data_are_kept():

@@ -198,3 +198,9 @@ def test_a_job_resumes_with_its_output_in_its_input_folder(cli):
     out.write_bytes(whole[: len(whole) // 2])
     assert "already done" in cli(*command.split()).err
     assert [json.loads(line)["image"] for line in out.open()] == [f"00{n}.png" for n in range(6)]
+
+
+def test_a_plot_among_the_drawings_is_no_drawing(cli):
+    command = ["sketch", "evaluate", "ink", "--train", "1", "--plot", "ink/face/plot.png"]
+    assert [cli(*command).status for _ in range(2)] == [0, 0]
+    assert "added: 12" in cli("sketch", "train", "ink", "--out", "x.relsage").err

@@ -16,6 +16,7 @@ from relsage.formats.decoding import (
     load,
     located,
     look_up,
+    mistakable,
 )
 from relsage.formats.scenes.jsonl import ENCODER
 from relsage.formats.scenes.masks import (
@@ -49,7 +50,8 @@ class _WithExtras(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
         hidden = {key: value for key, value in self.extras.items() if key in taken}
         fields = msgspec.structs.asdict(self) | more | {"extras": hidden or None}
         own = {key: value for key, value in fields.items() if value is not None}
-        return own | {key: value for key, value in self.extras.items() if key not in taken}
+        own |= {key: value for key, value in self.extras.items() if key not in taken}
+        return own | dict.fromkeys(mistakable(tuple(own), self.__struct_fields__))
 
 
 class Image(_WithExtras):

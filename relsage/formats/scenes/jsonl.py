@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 import msgspec
 
 from relsage.errors import InputError
-from relsage.formats.decoding import Json, check_spelling, decode, located
+from relsage.formats.decoding import Json, check_spelling, decode, located, mistakable
 from relsage.formats.scenes.masks import RunLengths, from_run_lengths
 from relsage.scene import Relation, Scene, SceneObject
 
@@ -65,11 +65,12 @@ def own_keys(kind: type[Scene | SceneObject | Relation]) -> tuple[str, ...]:
 
 
 def _flattened(part: Scene | SceneObject | Relation) -> dict[str, Any]:
+    """An extra with the name of one of our keys is renamed, and none is left to pass for a slip."""
     keys = own_keys(type(part))
-    if taken := [key for key in part.extras if str(key).strip().lower() in keys]:
-        raise InputError(f"{taken[0]!r} is one of relsage's own keys, and cannot be an extra")
-    own = {key: getattr(part, key) for key in keys}
-    return {key: value for key, value in own.items() if value not in (None, "", [])} | part.extras
+    record = {key: value for key in keys if (value := getattr(part, key)) not in (None, "", [])}
+    for key, value in part.extras.items():
+        record[f"own_{key}" if str(key).strip().lower() in keys else str(key)] = value
+    return record | dict.fromkeys(mistakable(tuple(record), keys))
 
 
 def _decode_loosely(text: Json) -> Scene:

@@ -11,7 +11,6 @@ import msgspec
 
 from relsage.errors import InputError
 from relsage.formats.decoding import decode_record, located, look_up, remark
-from relsage.formats.scenes.jsonl import own_keys
 from relsage.formats.scenes.masks import from_polygons, polygon_box
 from relsage.scene import Relation, Scene, SceneObject, to_box
 
@@ -69,12 +68,7 @@ def read(path: Path, tasks: list[msgspec.Raw], photos: "PhotoFolder | None") -> 
         with located(place):
             results = [decode_record(result, Result) for result in done[-1].result] if done else []
             scene, lost = _scene(image, results)
-        taken = (_image_key(task), *own_keys(Scene))
-        own = {
-            key: value
-            for key, value in task.data.items()
-            if key.lower() not in taken and key != taken[0]
-        }
+        own = {key: value for key, value in task.data.items() if key != _image_key(task)}
         if len(done) > 1:
             several.append(place)
         for loss in lost:

@@ -22,7 +22,7 @@ from relsage.formats.scenes import (
     yolo,
 )
 from relsage.scene import Scene
-from relsage.storage.output import hidden
+from relsage.storage.output import expanded, hidden
 
 if TYPE_CHECKING:
     from relsage.images import PhotoFolder
@@ -52,7 +52,7 @@ def stream_scenes(
     path: str | Path, *, images: str | Path | None = None, split: str | None = None
 ) -> Iterator[Scene]:
     """As `read_scenes`, one at a time. A scenes file takes no more memory than one line."""
-    path = Path(path)
+    path = expanded(path)
     with located(path):
         source = _annotations_in(path) if path.is_dir() else path
     with located(source):
@@ -68,7 +68,7 @@ def files_read(
 ) -> Iterator[str | Path | None]:
     """The files that reading `sources` may open, the photos in `images`, and `others`."""
     yield from others
-    for path in filter(None, sources):
+    for path in map(expanded, filter(None, sources)):
         yield path
         if not (path.is_file() or path.is_dir()):
             continue

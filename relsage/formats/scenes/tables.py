@@ -30,7 +30,9 @@ def write_csv(scenes: Iterable[Scene], file: BinaryIO) -> None:
         "w+", encoding="utf-8", errors="backslashreplace", newline=""
     ) as spool:
         csv.writer(spool).writerows(row for scene in scenes for row in _rows(scene, extra_columns))
-        header = [*_COLUMNS, *(_cell(prefix + key) for prefix, key in extra_columns)]
+        header = list(_COLUMNS)
+        for name in (_cell(prefix + key) for prefix, key in extra_columns):
+            header.append(f"own_{name}" if name in header else name)
         spool.seek(0)
         csv.writer(text).writerow(header)
         if extra_columns:
