@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,9 @@ from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from relsage.errors import InputError, LimitError, RelsageError
 
-ImageSource = str | os.PathLike[str] | Image.Image | NDArray[Any]
+Picture = str | os.PathLike[str] | Image.Image | NDArray[Any]
+"""What can be read more than once."""
+ImageSource = Picture | bytes | bytearray | IO[bytes]
 
 MAX_PIXELS = 250_000_000
 _USUAL_PIXELS = 80_000_000  # under Pillow's own limit
@@ -43,14 +45,19 @@ _TURNS = {
 
 
 def read_image(source: ImageSource) -> Image.Image:
-    """An upright RGB image from a file, whatever its name, or from a PIL image or an array.
+    """An upright RGB image from a file of any name, its bytes, a PIL image or an array.
 
     An array is height × width, with up to four channels last: uint8, uint16, bool, or from 0 to 1.
     """
     if isinstance(source, str | os.PathLike):
         with open_image(source) as image:
             return _as_shown(image)
-    with _blamed_on(getattr(source, "filename", "") or "the image"):
+    with _blamed_on(getattr(source, "filename", "") or getattr(source, "name", "") or "the image"):
+        if hasattr(source, "read"):
+            source = source.read()
+        if isinstance(source, bytes | bytearray):
+            with _decoded(io.BufferedReader(io.BytesIO(source))) as decoded:
+                return _as_shown(decoded)
         image = source if isinstance(source, Image.Image) else _from_array(np.asarray(source))
         with room_for(image):
             return _as_shown(image)
@@ -126,15 +133,20 @@ def _photos_under(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
 
 @contextmanager
 def open_image(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
-    with _blamed_on(path), Path(path).open("rb") as file:
-        if not file.peek(1):
-            raise InputError("the file is empty")
-        if file.peek(12)[4:12] in _HEIC_SIGNS:
-            raise InputError("HEIC photos cannot be read; convert it to JPEG or PNG")
-        with _without_pillows_limit():
-            image = Image.open(file, formats=FORMATS)
-        with image, room_for(image):
-            yield image
+    with _blamed_on(path), Path(path).open("rb") as file, _decoded(file) as image:
+        yield image
+
+
+@contextmanager
+def _decoded(file: io.BufferedReader) -> Iterator[Image.Image]:
+    if not file.peek(1):
+        raise InputError("the file is empty")
+    if file.peek(12)[4:12] in _HEIC_SIGNS:
+        raise InputError("HEIC photos cannot be read; convert it to JPEG or PNG")
+    with _without_pillows_limit():
+        image = Image.open(file, formats=FORMATS)
+    with image, room_for(image):
+        yield image
 
 
 def room_for(image: Image.Image) -> AbstractContextManager[None]:

@@ -29,7 +29,7 @@ class Door(NamedTuple):
     sizes: tuple[str, ...] = SIZES
 
 
-_MODEL = "m = RelationModel.pretrained(); test = read_scenes('test.jsonl')"
+_MODEL = "m = RelationModel.pretrained('vrd'); test = read_scenes('test.jsonl')"
 _TRAIN = "train = read_scenes('train.jsonl')"
 _DRAWINGS = "from relsage.formats import stream_drawings; d = list(stream_drawings('ink.ndjson'))"
 _SKETCH = f"{_DRAWINGS}; m = SketchModel.load('../sketch.relsage'); ink = [x.ink for x in d]"

@@ -3,6 +3,7 @@
     python scripts/benchmark_detectors.py DATA boxes   # DETR's box mAP on COCO photos
     python scripts/benchmark_detectors.py DATA masks   # SAM's IoU, prompted by the true boxes
     python scripts/benchmark_detectors.py DATA recall  # OWL-ViT's RELDT recall on VRD photos
+    python scripts/benchmark_detectors.py DATA adapted  # the same, adapted to the other half
     python scripts/benchmark_detectors.py DATA time_owl  # or time_detr, or time_rcnn
 
 DATA holds `coco/` (`instances_*.json` and their photos) and `vrd/` (`annotations_test.json`, and
@@ -13,7 +14,9 @@ import argparse
 import copy
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import torch
@@ -22,13 +25,15 @@ from PIL import Image
 from torchvision.transforms.functional import to_tensor
 
 from relsage.detection import DetectionSettings, Detector, add_masks, load_detector
+from relsage.detection.adaptation import adapt, judge_photos
 from relsage.detection.architectures import build_rcnn
-from relsage.detection.examples import gather_examples
+from relsage.detection.examples import Example, gather_examples
 from relsage.detection.hub import load_network, load_part
+from relsage.detection.owl import OwlDetector
 from relsage.detection.rcnn import RcnnDetector
 from relsage.detection.scoring import box_precision
 from relsage.detection.settings import OWL_VIT
-from relsage.evaluation.protocol import Protocol
+from relsage.evaluation.protocol import Protocol, Task
 from relsage.evaluation.scoring import score
 from relsage.formats import read_scenes
 from relsage.images import PhotoFolder, list_photos, read_image
@@ -108,10 +113,10 @@ def masks(data: Path) -> None:
 def recall(data: Path) -> None:
     photos = PhotoFolder(data / "vrd" / "images")
     truth = [s for s in read_scenes(data / "vrd" / "annotations_test.json") if photos.get(s.image)]
-    model = RelationModel.pretrained()
+    model = RelationModel.pretrained("vrd")
     finders = {
         "stock": stock_owl(list(model.labels)),
-        "relsage": ours(load_detector(DetectionSettings(), model.label_counts)),
+        "relsage": ours(load_detector(DetectionSettings(), model.sought_labels, named=True)),
     }
     for name, find in finders.items():
         found = (Scene(image=s.image, objects=find(photos.find(s.image))) for s in truth)
@@ -121,8 +126,27 @@ def recall(data: Path) -> None:
         )
 
 
+def adapted(data: Path) -> None:
+    """Two folds: each photo is tagged by a detector that was adapted to the other fold's boxes."""
+    photos, model = PhotoFolder(data / "vrd" / "images"), RelationModel.pretrained("vrd")
+    truth = [s for s in read_scenes(data / "vrd" / "annotations_test.json") if photos.get(s.image)]
+    owl = partial(OwlDetector, DetectionSettings(), model.sought_labels, named=True)
+    plain, found = owl(), list(truth)
+    for fold in 0, 1:
+        examples = [Example(photos.find(s.image), s.objects) for s in truth[1 - fold :: 2]]
+        judged = judge_photos(plain, (each for each in examples if each.objects), model.labels)
+        find = ours(owl(adaptation=adapt(plain, list(judged)).adaptation))
+        found[fold::2] = (
+            Scene(image=s.image, objects=find(photos.find(s.image))) for s in truth[fold::2]
+        )
+    for protocol in (Protocol(task, k) for task in get_args(Task)[1:] for k in (1, 70)):
+        task, k = protocol.task, protocol.k
+        result = score(truth, list(model.predict_many(found, k=k, top=100)), protocol)
+        print(f"{task} k={k}: R@50 {result['recall@50']:.1f}, R@100 {result['recall@100']:.1f}")
+
+
 def time_owl(data: Path) -> None:
-    labels = list(RelationModel.pretrained().labels)
+    labels = list(RelationModel.pretrained("vrd").labels)
     for settings in DetectionSettings(), DetectionSettings(precision="full"):
         detector = load_detector(settings, labels)
         race(f"OWL-ViT, precision {settings.precision}", stock_owl(labels), detector, data)
@@ -163,7 +187,8 @@ def seconds(find: Callable[[Path], object], photo: Path) -> tuple[float, float]:
 
 if __name__ == "__main__":
     figures = {
-        figure.__name__: figure for figure in (boxes, masks, recall, time_owl, time_detr, time_rcnn)
+        figure.__name__: figure
+        for figure in (boxes, masks, recall, adapted, time_owl, time_detr, time_rcnn)
     }
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter

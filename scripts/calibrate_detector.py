@@ -1,160 +1,104 @@
-"""Fit the constants in relsage/detection/calibration.py, and cross-validate its weights.
+"""Fit the weights in relsage/detection/calibration.py, and cross-validate them.
 
     python scripts/calibrate_detector.py DATA
 
-DATA holds `coco/` (`instances_*.json` and their photos) and `vrd/annotations_train.json`.
+DATA holds `coco/`, whose boxes are complete, and `vrd/train-photos/` and `vcoco/photos.jsonl`,
+which have only the objects that someone named. Of V-COCO's photos, every other one is used.
 """
 
 import argparse
-from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
-import torch
-from scipy.optimize import brentq
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import average_precision_score
 
+from relsage import RelationModel, read_scenes
+from relsage.arrays import Doubles, Flags, Indices, joined, rows_of
 from relsage.detection import DetectionSettings
-from relsage.detection.calibration import WEIGHTS, Patches, cues
-from relsage.detection.examples import Example, gather_examples
+from relsage.detection.calibration import NAMED, WEIGHTS
+from relsage.detection.examples import gather_examples
 from relsage.detection.owl import OwlDetector
-from relsage.detection.regions import Floats, pairwise_iou
-from relsage.formats import read_scenes
+from relsage.detection.scoring import average_precision, right_boxes
 from relsage.images import read_image
-from relsage.scene import SceneObject
+from relsage.lexicon.everyday import everyday_names
+from relsage.scene import Scene, SceneObject
 
 FOLDS = 5
-KEPT = 50
-RAW = {"logit": 1.0}
+SETS = ("COCO", "VRD", "V-COCO")
 
 
-class Photo(NamedTuple):
-    truth: list[SceneObject]
-    size: tuple[int, int]
-    patches: Patches
+class Rows(NamedTuple):
+    """A row for each proposal."""
+
+    sets: Indices
+    folds: Indices
+    cues: Doubles
+    right: Flags
 
 
-class Judged(NamedTuple):
-    """A row for each box kept."""
-
-    cues: Floats
-    scores: Floats
-    hits: Floats
-
-
-@torch.inference_mode()
-def look_at(detector: OwlDetector, example: Example) -> Photo:
-    inputs, size = detector.prepare(read_image(example.photo))
-    batch = {name: x[None].to(detector.hardware.device) for name, x in inputs.items()}
-    return Photo(example.objects, size, detector.look(batch)[0])
-
-
-def hits(found: list[SceneObject], truth: list[SceneObject]) -> Floats:
-    """1 for each box that, in its turn, claims a true object of its label at IoU 0.5."""
-    overlaps = pairwise_iou(np.array([a.box for a in found]), np.array([b.box for b in truth]))
-    overlaps *= [[a.label == b.label for b in truth] for a in found]
-    claims = np.zeros(len(found))
-    for row, overlap in enumerate(overlaps):
-        if overlap.max() >= 0.5:
-            claims[row] = 1
-            overlaps[:, overlap.argmax()] = 0
-    return claims
+def judged(detector: OwlDetector, scenes: list[Scene], folder: Path, name: str) -> Iterator[Rows]:
+    names = {} if name == "VRD" else everyday_names()
+    annotated = {names.get(o.label, o.label) for scene in scenes for o in scene.objects}
+    for number, example in enumerate(gather_examples(scenes, folder)):
+        patches = detector.patches_of(image := read_image(example.photo))
+        found = detector.proposals(patches)[0]
+        labels, cues = np.array(detector.classes)[found.labels], found.cues
+        truth = [SceneObject(names.get(o.label, o.label), o.box) for o in example.objects]
+        right = right_boxes(
+            patches.boxes[found.patches].clip(0, 1) * (image.size * 2), labels, truth
+        )
+        # V-COCO lists only what takes part in an action, so it has two weights of its own.
+        columns = [cues[cue] for cue in WEIGHTS] + [cues[cue] * (name != "COCO") for cue in NAMED]
+        columns += [cues[cue] * (name == "V-COCO") for cue in ("constant", "commonness")]
+        sets, folds = (np.full(len(right), n) for n in (SETS.index(name), number % FOLDS))
+        rows = Rows(sets, folds, np.column_stack(columns), right)
+        yield rows_of(rows, np.isin(labels, list(annotated)))
 
 
-def judge(detector: OwlDetector, photo: Photo, counted: list[Photo]) -> Judged:
-    """Detect in one photo, knowing how common each label is in the `counted` others."""
-    seen = Counter(thing.label for other in counted if other is not photo for thing in other.truth)
-    detector.counts = [seen[label] + 1 if counted else 0 for label in detector.classes]
-    found = detector.label(photo.patches)
-    rows, shape = detector.distinct_rows(found, KEPT), photo.patches.logits.shape
-    known = cues(photo.patches, detector.counts)
-    columns = [np.broadcast_to(known[name], shape)[rows, found.classes[rows]] for name in WEIGHTS]
-    claims = hits(detector.objects_in(found, photo.size), photo.truth)
-    return Judged(np.stack(columns, 1), found.scores[rows], claims)
+def fit(rows: Rows) -> LogisticRegression:
+    model = LogisticRegression(fit_intercept=False, solver="newton-cholesky")
+    return model.fit(rows.cues, rows.right)
 
 
-def joined(parts: list[Judged]) -> Judged:
-    return Judged(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-def fit(detector: OwlDetector, photos: list[Photo]) -> dict[str, float]:
-    detector.weights = RAW
-    for _ in range(3):  # which boxes are kept depends on the weights
-        rows = joined([judge(detector, p, counted) for p in photos for counted in (photos, [])])
-        model = LogisticRegression(fit_intercept=False, solver="newton-cholesky")
-        weights = model.fit(rows.cues, rows.hits).coef_[0].round(3).tolist()
-        detector.weights = dict(zip(WEIGHTS, weights, strict=True))
-    return detector.weights
-
-
-def report(name: str, rows: Judged, true_objects: int) -> None:
-    precision = average_precision_score(rows.hits, rows.scores) * rows.hits.sum() / true_objects
-    shown = rows.scores >= DetectionSettings().min_score
-    gaps = np.bincount((rows.scores[shown] * 10).astype(int), (rows.scores - rows.hits)[shown])
-    error = np.abs(gaps).sum() / shown.sum()
-    print(f"{name:26} pooled AP50 {100 * precision:.1f}   calibration error {error:.3f}")
-
-
-def cross_validate(detector: OwlDetector, photos: list[Photo]) -> None:
-    results: dict[str, list[Judged]] = {"raw": [], "calibrated": [], "with label counts": []}
-    for fold in range(FOLDS):
-        training = [photo for i, photo in enumerate(photos) if i % FOLDS != fold]
-        weights = fit(detector, training)
-        for rows, used, counted in zip(
-            results.values(), (RAW, weights, weights), ([], [], training), strict=True
-        ):
-            detector.weights = used
-            rows += [judge(detector, photo, counted) for photo in photos[fold::FOLDS]]
-    for name, rows in results.items():
-        report(name, joined(rows), sum(len(photo.truth) for photo in photos))
-
-
-def namesakes(photos: list[list[SceneObject]]) -> float:
-    """How many others of its own label an object has in its photo, on average."""
-    pairs = objects = 0.0
-    for things in photos:
-        chances = np.array([thing.score or 1.0 for thing in things])
-        labels = np.array([thing.label for thing in things], str)
-        pairs += chances @ (labels[:, None] == labels) @ chances - chances @ chances
-        objects += chances.sum()
-    return pairs / objects
-
-
-def fit_crowd_discount(examples: list[Example], vrd: Path, weights: dict[str, float]) -> float:
-    """The discount at which detections repeat a label as often as VRD's annotations do."""
-    named = [scene.objects for scene in read_scenes(vrd)]
-    counts = Counter(thing.label for things in named for thing in things)
-    detector = OwlDetector(DetectionSettings(), counts)
-    detector.weights = weights
-    photos = [look_at(detector, example) for example in examples]
-    wanted = namesakes(named)
-
-    def excess(discount: float) -> float:
-        detector.crowd_discount = discount
-        found = [(detector.favor_prominent(detector.label(p.patches)), p.size) for p in photos]
-        return namesakes([detector.objects_in(*photo) for photo in found]) - wanted
-
-    print(f"namesakes an object: {wanted:.2f} in VRD, {excess(0) + wanted:.2f} as detected")
-    return round(float(brentq(excess, 0, 3, xtol=1e-3)), 2)
+def report(name: str, scores: Doubles, right: Flags) -> None:
+    shown = scores >= DetectionSettings().min_score
+    gaps = np.bincount((scores[shown] * 10).astype(int), (scores - right)[shown])
+    precision, error = 100 * average_precision(scores, right), np.abs(gaps).sum() / shown.sum()
+    print(f"{name:20} pooled AP of proposals {precision:.1f}   calibration error {error:.3f}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
-    files = sorted((data / "coco").glob("instances_*.json"))
-    examples = gather_examples((s for file in files for s in read_scenes(file)), data / "coco")
-    labels = [kind["name"] for kind in msgspec.json.decode(files[0].read_bytes())["categories"]]
-    detector = OwlDetector(DetectionSettings(max_objects=KEPT, min_score=0), labels)
-    photos = [look_at(detector, example) for example in examples]
-    cross_validate(detector, photos)
-    weights = fit(detector, photos)
-    print("WEIGHTS =", weights)
-    vrd = data / "vrd" / "annotations_train.json"
-    print("CROWD_DISCOUNT =", fit_crowd_discount(examples, vrd, weights))
+    general, vrd = (
+        OwlDetector(DetectionSettings(), RelationModel.pretrained(name).sought_labels)
+        for name in ("general", "vrd")
+    )
+    coco = [s for file in sorted(data.glob("coco/instances_*.json")) for s in read_scenes(file)]
+    photos = data / "vrd/train-photos"
+    rows = joined(
+        [
+            *judged(general, coco, data / "coco", "COCO"),
+            *judged(vrd, read_scenes(photos / "scenes.jsonl"), photos, "VRD"),
+            *judged(
+                general, read_scenes(data / "vcoco/photos.jsonl")[::2], data / "vcoco", "V-COCO"
+            ),
+        ]
+    )
+    scores = np.zeros(len(rows.right))
+    for tested in (rows.folds == fold for fold in range(FOLDS)):
+        scores[tested] = fit(rows_of(rows, ~tested)).predict_proba(rows.cues[tested])[:, 1]
+    raw = 1 / (1 + np.exp(-rows.cues[:, list(WEIGHTS).index("logit")]))
+    for number, name in enumerate(SETS):
+        own = rows.sets == number
+        report(f"{name}, raw", raw[own], rows.right[own])
+        report(f"{name}, calibrated", scores[own], rows.right[own])
+    weights = fit(rows).coef_[0].round(3).tolist()
+    print("WEIGHTS =", dict(zip(WEIGHTS, weights, strict=False)))
+    print("NAMED =", dict(zip(NAMED, weights[len(WEIGHTS) :], strict=False)))
 
 
 if __name__ == "__main__":

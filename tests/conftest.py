@@ -32,6 +32,14 @@ class Outcome(NamedTuple):
     err: str
 
 
+@pytest.fixture(scope="session")
+def general():
+    """Shared, so not to be taught."""
+    from relsage import RelationModel
+
+    return RelationModel.pretrained()
+
+
 @pytest.fixture
 def cli(capfd, monkeypatch):
     """Run the command line in this process. Any traceback fails the test."""

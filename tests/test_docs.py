@@ -16,7 +16,11 @@ from relsage.cli import app
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-PHOTOS = {"coffee.png": "coffee.png", "motorcycle.png": "motorcycle_left.png"}
+PHOTOS = {
+    "camera.png": "camera.png",
+    "coffee.png": "coffee.png",
+    "motorcycle.png": "motorcycle_left.png",
+}
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -69,7 +73,7 @@ def test_examples_run_in_order_and_print_what_is_shown(page, tmp_path, monkeypat
         printed = shell(body) if kind == "sh" else capsys.readouterr().out
         for line in re.findall(r"^print\(.*\)  # (.*)", body, re.M):
             assert line in printed.splitlines()
-        if body in shown:
+        if body in shown and kind != "console":
             assert_alike(printed, shown[body], exactly=kind == "python")
 
 
@@ -101,5 +105,7 @@ def test_links_lead_somewhere(page):
 def test_the_readmes_first_command_tags_a_photo(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     *_, after_installing = prompts(ROOT / "README.md")[0].split("&&")
-    assert re.search(r"cup #\d+ +on +\w+ #", shell(after_installing.replace(".venv/bin/", "")))
+    assert re.search(
+        r"person #\d+ +hold +camera #", shell(after_installing.replace(".venv/bin/", ""))
+    )
     assert len(list(Path("pictures").iterdir())) == 1

@@ -111,6 +111,7 @@ def evaluate(
     if predictions:
         source, scenes = predictions.name, truth.read_predictions(predictions, protocol)
     else:
+        model_file = model_file or Path(answers.bundled_for(truth))
         model = load_model(model_file, sense)
         seen = model.triples if seen is None else seen
         answering = answers.ask_model(
@@ -145,10 +146,10 @@ def _refuse(where: str, **options: object) -> None:
             raise typer.BadParameter(f"it has no use {where}", param_hint=f"--{name}")
 
 
-def _describe(
-    model: Path | None, balance: bool, detections: Path | None, detector: str | None
-) -> str:
+def _describe(model: Path, balance: bool, detections: Path | None, detector: str | None) -> str:
+    from relsage.relations.model import bundled_name
+
     objects = detections.name if detections else detector
-    name = model.name if model else "the bundled model"
+    name = f"the bundled model {bundled}" if (bundled := bundled_name(model)) else model.name
     name += " with --balance" if balance else ""
     return f"{name} on {name_to_share(objects)}" if objects else name

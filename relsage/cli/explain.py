@@ -40,18 +40,19 @@ def explain(
     sense: options.SenseOption = None,
     balance: options.BalanceOption = False,
     annotated_pairs: options.AnnotatedPairsOption = False,
+    scores: options.ScoresOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
-    """Say why a pair gets its answer. Of the pairs that fit, the best one is explained."""
+    """Say why a pair gets its answer. Of the pairs that fit, the list's first is explained."""
     from relsage.relations import Request
     from relsage.tagging.selection import choose_pair, choose_scene
 
     loaded = options.load_model(model, sense)
-    request = Request(annotated_pairs=annotated_pairs, balance=balance)
+    request = Request(annotated_pairs=annotated_pairs, balance=balance, scores=scores)
     scene = choose_scene(loaded, data, image, images)
-    pair = choose_pair(loaded, scene, subject, object_, request)
+    pair, listed = choose_pair(loaded, scene, subject, object_, request)
     why = loaded.explain(
-        scene, *pair, request, predicate=predicate, versus=versus, items=items or None
+        scene, *pair, request, predicate=predicate or listed, versus=versus, items=items or None
     )
     print_record(why, as_json)
 
@@ -60,7 +61,7 @@ def inspect(
     file: options.ModelArgument = None,
     model: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="A relation or sketch model. [default: the bundled one]"),
+        typer.Option(metavar="NAME|FILE", help="A relation or sketch model. [default: general]"),
     ] = None,
     pool: Annotated[
         str | None,
@@ -77,10 +78,8 @@ def inspect(
     as_json: options.JsonOption = False,
 ) -> None:
     """Show what a model has learned."""
-    from relsage.storage.archive import archive_kind
-
     path = options.one_model(file, model)
-    if path is not None and archive_kind(path) == "sketch":
+    if path and options.is_sketch_model(path):
         from relsage.sketch import SketchModel
 
         print_record(SketchModel.load(path).inspect(pool, items=items), as_json)

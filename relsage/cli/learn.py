@@ -28,17 +28,24 @@ def train(
     model: Annotated[
         Path | None,
         typer.Option(
-            metavar="FILE", help="Add to this model, or to `bundled`. [default: start empty]"
+            metavar="NAME|FILE",
+            help="Add to this model: general, vrd or your own. [default: start empty]",
         ),
     ] = None,
     config: options.ConfigOption = None,
     images: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="The photos: shapes are then learned from masks too."),
+        typer.Option(metavar="DIR", help="The photos: also learn shapes, and adapt the detector."),
     ] = None,
     partial: Annotated[
         bool, typer.Option("--partial", help="Do not take unannotated pairs to be unrelated.")
     ] = False,
+    dataset: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", help="Who annotated DATA: once for all files, or once for each."
+        ),
+    ] = None,
     sense: options.SenseOption = None,
     accept_guesses: options.GuessesOption = False,
     force: ForceOption = False,
@@ -50,9 +57,17 @@ def train(
         learning.Annotations(data, images, accept_guesses, _WATCH),
         options.parse_senses(sense),
     )
-    learner = learning.train(
-        annotations, out, start=model, config=config, senses=senses, partial=partial, force=force
+    learner, advice = learning.train(
+        annotations,
+        out,
+        start=model,
+        config=config,
+        senses=senses,
+        datasets=dataset or (),
+        partial=partial,
+        force=force,
     )
+    advise(advice)
     say(f"wrote {out}: {learner.summary}")
 
 
@@ -98,13 +113,11 @@ def edit(
     force: ForceOption = False,
 ) -> None:
     """Change what a model has learned. Every option may be repeated."""
-    from relsage.storage.archive import archive_kind
-
     if not (drop or rename or remove or probability):
         raise typer.BadParameter("give --drop, --rename, --remove or --probability")
     path, renamings = options.one_model(file, model), [*map(_parse_renaming, rename or ())]
     edited: RelationModel | SketchModel
-    if path and archive_kind(path) == "sketch":
+    if path and options.is_sketch_model(path):
         from relsage import sketch
 
         if remove or probability:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -14,7 +14,11 @@ if TYPE_CHECKING:
 
 ModelOption = Annotated[
     Path | None,
-    typer.Option("--model", metavar="FILE", help="A relation model. [default: the bundled one]"),
+    typer.Option(
+        "--model",
+        metavar="NAME|FILE",
+        help="A relation model: general, vrd or your own. [default: general]",
+    ),
 ]
 ModelArgument = Annotated[
     Path | None, typer.Argument(metavar="[MODEL]", help="The same as --model.", show_default=False)
@@ -50,6 +54,10 @@ BalanceOption = Annotated[
     bool,
     typer.Option("--balance", help="Give rare predicates a better chance against common ones."),
 ]
+ScoresOption = Annotated[
+    Literal["true", "mention"] | None,
+    typer.Option(help="Score that a relation is true, or that an annotator would mention it."),
+]
 AnnotatedPairsOption = Annotated[
     bool,
     typer.Option(
@@ -79,6 +87,13 @@ def detection_settings(config: str | None, detector: str | None = None) -> "Dete
     return replace(settings, detector=detector or settings.detector)
 
 
+def is_sketch_model(path: Path) -> bool:
+    from relsage.relations.model import bundled_name
+    from relsage.storage.archive import archive_kind
+
+    return not bundled_name(path) and archive_kind(path) == "sketch"
+
+
 def one_model(argument: Path | None, option: Path | None) -> Path | None:
     if argument and option:
         raise typer.BadParameter("name the model once", param_hint="--model")
@@ -93,6 +108,13 @@ def parse_senses(senses: Sequence[str] | None) -> dict[str, str]:
             raise typer.BadParameter(f"{text!r} is not LABEL=SENSE", param_hint="--sense")
         choices[label] = choice
     return choices
+
+
+def labels_in(texts: Sequence[str] | None, option: str) -> list[str]:
+    words = [word for text in texts or () for word in split_commas(text)]
+    if texts and not words:
+        raise typer.BadParameter("names no label", param_hint=option)
+    return words
 
 
 def split_commas(text: str) -> list[str]:

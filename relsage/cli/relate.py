@@ -27,7 +27,8 @@ def relate(
         raise typer.BadParameter("needs the photos: give --images", param_hint="--masks")
     delivery, request = shared.delivery(), shared.request(annotated_pairs=annotated_pairs)
     delivery.check(files_read([data], images, shared.config))
-    relater = Relater(options.load_model(shared.model, shared.sense), request, shared.find)
+    model = options.load_model(shared.model, shared.sense)
+    relater = Relater(model, request, shared.find, summary=shared.summarizes(request))
     masking = images is not None and (shared.masks or relater.model.has_shapes)
     detection = options.detection_settings(shared.config) if masking or shared.config else None
     settings = model_settings(shared.model, shared.sense)

@@ -47,6 +47,11 @@ class SharedOptions:
     k: Annotated[int, typer.Option("-k", min=1, metavar="N", help="Predicates for each pair.")] = 1
     top: Annotated[int | None, typer.Option(min=1, metavar="N", help="Relations an image.")] = None
     min_score: Annotated[float, typer.Option(min=0, max=1, metavar="S", help="Drop lower.")] = 0.0
+    scores: options.ScoresOption = None
+    summary: Annotated[
+        bool,
+        typer.Option("--summary", help="In --json and --out, only the list's lines and a caption."),
+    ] = False
     find: Annotated[
         str | None,
         typer.Option(metavar="QUERY", help='List what shows "person ride *" or the like.'),
@@ -69,6 +74,14 @@ class SharedOptions:
             name: value for name, value in vars(self).items() if name in Request.__struct_fields__
         }
         return Request(**given, **more)
+
+    def summarizes(self, request: "Request") -> bool:
+        """Also where nothing but summaries would be shown, so that no pair is related twice."""
+        from relsage.tagging.relater import shows_summary
+
+        return self.summary or (
+            shows_summary(request, self.find) and not (self.out or self.as_json)
+        )
 
     def delivery(self) -> "Delivery":
         from relsage.workflows.delivery import Delivery
@@ -115,7 +128,7 @@ def show_results(
             elif relater.query and count <= FOUND_ROWS:
                 leading.append(event)
             elif not (relater.query or shared.out or shared.report):
-                _print_scene(event, count, whole=shared.top is not None)
+                _print_scene(relater.as_shown(event), count)
     if relater.query and delivery.done:
         rest = "; --json and --out hold them all" if count > _print_found(leading) > 0 else ""
         say(f"{count:,} of {delivery.done:,} images may show ({', '.join(relater.query)}){rest}.")
@@ -147,19 +160,35 @@ def _print_found(scenes: "list[Scene]") -> int:
     return len(rows)
 
 
-def _print_scene(scene: "Scene", number: int, *, whole: bool) -> None:
+def _print_scene(scene: "Scene", number: int) -> None:
     """Plain lines: a thousand of rich's tables would take longer than relating their scenes."""
-    from relsage.scene.shortlist import shortlist
+    from relsage.summary.showing import lone_objects, with_repeats
 
-    rows = [_cells(scene, one) for one in shortlist(scene, whole=whole)]
+    rows = [_counted_cells(scene, line) for line in with_repeats(scene)]
+    rows += [_lone_cells(scene, places) for places in lone_objects(scene)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     if not rows:
         labels = ", ".join(printable(thing.label) for thing in islice(scene.objects, 10))
         lines = [f"  no relations ({'objects: ' + labels if labels else 'no objects'})"]
+    if scene.is_summary and scene.caption:
+        lines.append(f"  {printable(scene.caption)}")
     if number > 1:
         print_text("")
     print_text("\n".join([printable(scene.image) or f"scene {number}", *lines]))
+
+
+def _counted_cells(scene: "Scene", line: "list[Relation]") -> list[str]:
+    if len(line) == 1:
+        return _cells(scene, line[0])
+    subject, predicate, object_ = map(printable, scene.words(line[0]))
+    return [f"{line[0].score:.2f}", f"{len(line)} × {subject}", predicate, object_]
+
+
+def _lone_cells(scene: "Scene", places: list[int]) -> list[str]:
+    thing = scene.objects[places[0]]
+    name = f"{len(places)} × {thing.label}" if places[1:] else f"{thing.label} #{places[0]}"
+    return [f"{1 if thing.score is None else thing.score:.2f}", printable(name), "", ""]
 
 
 def _cells(scene: "Scene", relation: "Relation") -> list[str]:

@@ -24,6 +24,10 @@ def tag(
         list[str] | None,
         typer.Option(metavar="A,B,...", help="The objects to look for. [default: the model's]"),
     ] = None,
+    also_labels: Annotated[
+        list[str] | None,
+        typer.Option(metavar="A,B,...", help="Look for these as well as the model's labels."),
+    ] = None,
     ray: Annotated[
         str | None,
         typer.Option(metavar="ADDRESS", help="Run on Ray: local, auto, or a cluster's HOST:PORT."),
@@ -35,9 +39,10 @@ def tag(
     from relsage.tagging.photos import gather_photos, tagged_photos
 
     detection = options.detection_settings(shared.config, detector)
-    words = [word for text in labels or () for word in options.split_commas(text)]
-    if labels and not words:
-        raise typer.BadParameter("names no label", param_hint="--labels")
+    words, more = (
+        options.labels_in(labels, "--labels"),
+        options.labels_in(also_labels, "--also-labels"),
+    )
     listed = gather_photos(photos)
     delivery = shared.delivery()
     delivery.check([shared.config, detection.detector, *(photo.place for photo in listed)])
@@ -45,6 +50,8 @@ def tag(
         options.load_model(shared.model, shared.sense),
         detector=detection,
         labels=words or None,
+        also_labels=more,
+        summary=shared.summarizes(shared.request()),
         masks=shared.masks,
         find=shared.find,
         request=shared.request(),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
@@ -27,14 +27,20 @@ if TYPE_CHECKING:
 
 
 def load_detector(
-    settings: DetectionSettings, labels: Labels, *, masks: bool = False, only: bool = False
+    settings: DetectionSettings,
+    labels: Labels,
+    *,
+    masks: bool = False,
+    only: bool = False,
+    **owl: Any,
 ) -> Detector:
     """The detector that the settings name. With `masks`, each object that it finds has one.
 
     An open-vocabulary detector is asked for `labels`. Any other answers in its own words, and
-    with `only` in those of them that are `labels`, their synonyms or their kinds.
+    with `only` in those of them that are `labels`, their synonyms or their kinds. Further
+    keywords are `OwlDetector`'s.
     """
-    detector = _load_network(settings, labels, masks=masks and settings.masker is None)
+    detector = _load_network(settings, labels, masks=masks and settings.masker is None, **owl)
     if only:
         detector.keep_only(labels)
     if masks and not detector.has_masks:
@@ -87,7 +93,9 @@ def mask_each(
         yield scene.replace(objects=objects, width=image.width, height=image.height)
 
 
-def _load_network(settings: DetectionSettings, labels: Labels, *, masks: bool) -> "NetworkDetector":
+def _load_network(
+    settings: DetectionSettings, labels: Labels, *, masks: bool, **owl: Any
+) -> "NetworkDetector":
     name = settings.detector
     if name.startswith(DETECTRON2):
         from relsage.detection.detectron import DetectronDetector
@@ -108,7 +116,7 @@ def _load_network(settings: DetectionSettings, labels: Labels, *, masks: bool) -
     if model_type(name) in ("owlvit", "owlv2"):
         from relsage.detection.owl import OwlDetector
 
-        return OwlDetector(settings, labels)
+        return OwlDetector(settings, labels, **owl)
     from relsage.detection.transformer import TransformerDetector
 
     return TransformerDetector(settings)

@@ -23,9 +23,9 @@ class Masker(ABC):
 
     def complete(self, photo: Prepared, objects: Sequence[SceneObject]) -> list[SceneObject]:
         """The same objects, with a mask for each that had none."""
-        bare = [thing.box for thing in objects if thing.mask is None]
-        masks = iter(self.masks(photo, bare) if bare else [])
-        return [thing if thing.mask else replace(thing, mask=next(masks)) for thing in objects]
+        bare = list(dict.fromkeys(thing.box for thing in objects if thing.mask is None))
+        masks = dict(zip(bare, self.masks(photo, bare) if bare else [], strict=True))
+        return [thing if thing.mask else replace(thing, mask=masks[thing.box]) for thing in objects]
 
 
 class FusionMasker(Masker):

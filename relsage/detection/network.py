@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from PIL import Image
 from torch import Tensor
 
+from relsage.arrays import Flags
 from relsage.detection.base import Detector, Prepared
 from relsage.detection.hardware import Hardware
 from relsage.detection.regions import Floats, mask_within, pairwise_iou
@@ -86,32 +87,39 @@ class NetworkDetector(Detector):
             found.update(zip(group, self.propose(inputs), strict=True))
         return [self.objects_in(found[i], photo.size) for i, photo in enumerate(batch)]
 
-    def distinct_rows(self, found: Candidates, limit: int) -> list[int]:
-        """The best rows with a label wanted and a box in the photo, each object once."""
-        settings, boxes = self.settings, found.boxes.clip(0, 1)
-        usable = np.isin(self.classes, self.labels)[found.classes]
-        usable &= (boxes[:, 2:] > boxes[:, :2]).all(axis=1)
+    def objects_in(self, found: Candidates, size: tuple[int, int]) -> list[SceneObject]:
+        """The best, each object once. A box may have several readings, all with that box."""
+        settings, boxes = self.settings, found.boxes.astype(np.float64).clip(0, 1)
+        usable = self._wanted[found.classes] & (boxes[:, 2:] > boxes[:, :2]).all(axis=1)
         rows = np.flatnonzero(usable & (found.scores >= settings.min_score))
         rows = rows[np.argsort(-found.scores[rows], kind="stable")]
-        alike = np.equal.outer(found.classes[rows], found.classes[rows])
-        limits = np.where(alike, settings.duplicate_iou, settings.rival_iou)
-        same_object = pairwise_iou(boxes[rows], boxes[rows]) > limits
-        kept: list[int] = []
-        taken = np.zeros(len(rows), bool)
+        overlaps, classes = pairwise_iou(boxes[rows], boxes[rows]), found.classes[rows].tolist()
+        objects: list[SceneObject] = []
+        kept: list[tuple[int, int]] = []  # each object's class, and the place of its box
         for place, row in enumerate(rows.tolist()):
-            if len(kept) < limit and not taken[place]:
-                kept.append(row)
-                taken |= same_object[place]
-        return kept
-
-    def objects_in(self, found: Candidates, size: tuple[int, int]) -> list[SceneObject]:
-        boxes = (found.boxes.astype(np.float64).clip(0, 1) * (size * 2)).round(1)
-        objects = []
-        for row in self.distinct_rows(found, self.settings.max_objects):
-            label, box = self.classes[found.classes[row]], tuple(boxes[row])
-            mask = None if found.masks is None else mask_within(box, size, found.masks[row])
-            objects.append(SceneObject(label, box, round(float(found.scores[row]), 4), mask))
+            if len(objects) == settings.max_objects:
+                break
+            rivals = (
+                n for n, (_, box) in enumerate(kept) if overlaps[place, box] > settings.rival_iou
+            )
+            first = next(rivals, None)
+            own = place if first is None else kept[first][1]
+            namesakes = [box for class_, box in kept if class_ == classes[place]]
+            repeated = (overlaps[[place, own]][:, namesakes] > settings.duplicate_iou).any()
+            if repeated or sum(box == own for _, box in kept) == settings.readings:
+                continue
+            kept.append((classes[place], own))
+            box = tuple((boxes[rows[own]] * (size * 2)).round(1))
+            mask = None if found.masks is None else mask_within(box, size, found.masks[rows[own]])
+            score = round(float(found.scores[row]), 4)
+            objects.append(SceneObject(self.classes[classes[place]], box, score, mask))
         return objects
+
+    @property
+    def _wanted(self) -> Flags:
+        """For each class."""
+        labels = set(self.labels)
+        return np.array([label in labels for label in self.classes])
 
 
 def resized_pixels(image: Image.Image, shorter: int, longer: int) -> Tensor:

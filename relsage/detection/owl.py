@@ -1,7 +1,8 @@
 """OWL-ViT and OWLv2: detectors that find whatever they are asked for by name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection
 
+import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
@@ -10,33 +11,33 @@ from torchvision.ops import box_convert
 from torchvision.transforms.functional import normalize
 from transformers import AutoModelForZeroShotObjectDetection
 
+from relsage.arrays import Doubles
 from relsage.detection.base import Prepared
-from relsage.detection.calibration import (
-    CROWD_DISCOUNT,
-    WEIGHTS,
-    Patches,
-    places_by_size,
-    probabilities,
-)
+from relsage.detection.calibration import NAMED, WEIGHTS, Patches, Proposals, dot_products, propose
 from relsage.detection.hub import load_network, load_text_processor
 from relsage.detection.network import Candidates, NetworkDetector, pixels_of
+from relsage.detection.queries import phrase_queries
 from relsage.detection.settings import DetectionSettings, Labels
+from relsage.detection.vocabulary import Vocabulary
 from relsage.errors import InputError
-from relsage.scene import word_key
-
-# A bare word and a sentence make different mistakes; further sentences add nothing.
-PROMPTS = ("{}", "a photo of a {}")
+from relsage.scene.adaptation import Adaptation
 
 
 class OwlDetector(NetworkDetector):
-    def __init__(self, settings: DetectionSettings, labels: Labels) -> None:
-        words = {word_key(label): label for label in labels}
-        super().__init__(settings, list(words.values()), gpu_batch=16)
-        if not self.labels:
+    """With `named`, a score is the chance that a box is right and that a person would name it."""
+
+    def __init__(
+        self,
+        settings: DetectionSettings,
+        labels: Labels,
+        *,
+        named: bool = False,
+        adaptation: Adaptation | None = None,
+    ) -> None:
+        if not labels:
             raise InputError(f"{settings.detector} needs at least one label to look for")
-        self.counts = [labels[w] if isinstance(labels, Mapping) else 0 for w in self.classes]
-        # Someone who lists the labels wants every one that there is.
-        self.crowd_discount = CROWD_DISCOUNT if any(self.counts) else 0.0
+        self.vocabulary = Vocabulary.of(labels)
+        super().__init__(settings, self.vocabulary.labels, gpu_batch=16)
         self.processor = load_text_processor(settings.detector)
         self.network = load_network(AutoModelForZeroShotObjectDetection, settings.detector)
         config = self.network.to(self.hardware.device).config
@@ -45,9 +46,20 @@ class OwlDetector(NetworkDetector):
         # By shape and not by name, so that a copy in a folder scores as the hub's does.
         calibrated = (config.model_type, config.vision_config.patch_size) == ("owlvit", 32)
         self.weights = WEIGHTS if calibrated else {"logit": 1.0}
-        self.towers = getattr(self.network, config.model_type)
-        self.hardware.speed_up(self.towers.vision_model, self.towers.text_model)
-        self.queries = self._queries(list(words))
+        towers = getattr(self.network, config.model_type)
+        self.hardware.speed_up(towers.vision_model)
+        self.queries = phrase_queries(self.vocabulary.phrases, towers, self.processor.tokenizer)
+        # For each label, weights on the cues of NAMED and then on a patch's embedding.
+        self._offsets = np.zeros((len(self.classes), len(NAMED) + self.queries.shape[1]), "f")
+        self._offsets[:, : len(NAMED)] = list(NAMED.values()) if named and calibrated else 0
+        self._adapted = np.zeros(len(self.classes), bool)
+        if adaptation and adaptation.detector == settings.detector:
+            for label, weights in zip(adaptation.labels, adaptation.weights, strict=True):
+                self._adapted |= (own := np.array(self.classes) == label)
+                self._offsets[own] = weights
+
+    def keep_only(self, labels: Collection[str]) -> None:
+        """It was asked for nothing else."""
 
     def prepare(self, image: Image.Image) -> Prepared:
         stretch = [max(image.size) / length if self.pads else 1.0 for length in image.size]
@@ -57,11 +69,15 @@ class OwlDetector(NetworkDetector):
         return Prepared({"pixels": pixels, "stretch": torch.tensor(stretch * 2)}, image.size)
 
     def propose(self, inputs: dict[str, Tensor]) -> list[Candidates]:
-        found = [self.label(patches) for patches in self.look(inputs)]
-        return [self.favor_prominent(photo) for photo in found]
+        return list(map(self.candidates, self.look(inputs)))
 
+    def patches_of(self, image: Image.Image) -> Patches:
+        inputs = self.prepare(image).inputs
+        return self.look({name: x[None].to(self.hardware.device) for name, x in inputs.items()})[0]
+
+    @torch.inference_mode()
     def look(self, inputs: dict[str, Tensor]) -> list[Patches]:
-        """Run the image tower, and compare each patch with each label."""
+        """Run the image tower. No label plays a part yet."""
         expected, head = self.processor.image_processor, self.network.class_head
         pixels = normalize(inputs["pixels"] / 255, expected.image_mean, expected.image_std)
         grid = self.network.image_embedder(pixels)[0]
@@ -69,31 +85,25 @@ class OwlDetector(NetworkDetector):
         boxes = box_convert(self.network.box_predictor(features, grid), "cxcywh", "xyxy")
         columns = (
             boxes * inputs["stretch"][:, None],
-            self.network.class_predictor(features, self.queries[None])[0],
+            functional.normalize(head.dense0(features), dim=-1),
             head.logit_shift(features),
             head.elu(head.logit_scale(features)) + 1,
         )
         return [Patches(*photo) for photo in zip(*(c.cpu().numpy() for c in columns), strict=True)]
 
-    def label(self, patches: Patches) -> Candidates:
-        """Each patch's box, under its likeliest label."""
-        chances = probabilities(patches, self.counts, self.weights)
-        return Candidates(patches.boxes, chances.max(axis=1), chances.argmax(axis=1))
+    def proposals(self, patches: Patches) -> tuple[Proposals, Doubles]:
+        """Labeled boxes, and the log odds of each."""
+        boosts = np.zeros((len(patches.boxes), len(self.classes)), np.float32)
+        boosts[:, self._adapted] = dot_products(
+            patches.embeddings, self._offsets[self._adapted, len(NAMED) :]
+        )
+        found = propose(patches, self.queries, self.vocabulary, self.weights, boosts)
+        cues = np.column_stack([found.cues[name] for name in NAMED])
+        offsets = (cues * self._offsets[found.labels, : len(NAMED)]).sum(axis=1)
+        return found, found.log_odds(self.weights) + offsets + boosts[found.patches, found.labels]
 
-    def favor_prominent(self, found: Candidates) -> Candidates:
-        """Keep a crowd, or a row of wheels, from filling the list."""
-        rows = self.distinct_rows(found, self.candidates_needed)
-        boxes, scores, classes = found.boxes[rows], found.scores[rows], found.classes[rows]
-        places = places_by_size(boxes, scores, classes)
-        return Candidates(boxes, scores * places**-self.crowd_discount, classes)
-
-    @torch.inference_mode()
-    def _queries(self, words: Sequence[str]) -> Tensor:
-        embeddings = []
-        for prompt in PROMPTS:
-            texts = [prompt.format(word) for word in words]
-            tokens = self.processor.tokenizer(texts, padding=True, truncation=True)
-            tokens = tokens.convert_to_tensors("pt").to(self.hardware.device)
-            pooled = self.towers.text_model(**tokens).pooler_output
-            embeddings.append(functional.normalize(self.towers.text_projection(pooled)))
-        return torch.stack(embeddings).mean(dim=0)
+    def candidates(self, patches: Patches) -> Candidates:
+        found, log_odds = self.proposals(patches)
+        return Candidates(
+            patches.boxes[found.patches], np.exp(-np.logaddexp(0, -log_odds)), found.labels
+        )

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from relsage.arrays import Flags
 from relsage.scene import Box, Mask
 
 Floats = NDArray[np.floating[Any]]
@@ -28,6 +29,16 @@ def pairwise_intersection(boxes: Floats, others: Floats) -> Floats:
 def pairwise_iou(boxes: Floats, others: Floats) -> Floats:
     shared = pairwise_intersection(boxes, others)
     return np.asarray(shared / (areas(boxes)[:, None] + areas(others) - shared).clip(1e-12))
+
+
+def unrepeated(repeats: Flags) -> list[int]:
+    """Of rows that come best first, those that repeat none that is kept. It is [row, row]."""
+    kept, dropped = [], np.zeros(len(repeats), bool)
+    for row in range(len(repeats)):
+        if not dropped[row]:
+            kept.append(row)
+            dropped |= repeats[row]
+    return kept
 
 
 def mask_within(box: Box, size: tuple[int, int], field: Floats | None = None) -> Mask:

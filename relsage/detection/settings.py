@@ -28,7 +28,7 @@ BACKBONES = {
 }
 
 Labels = Sequence[str] | Mapping[str, float]
-"""Words to look for, perhaps each with a count of how often it has been seen (0 if unknown)."""
+"""Words to look for, perhaps each with how often it has been seen: 0 if it is asked for by name."""
 Precision = Literal["auto", "full", "half"]
 Fraction = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Count = Annotated[int, msgspec.Meta(ge=1)]
@@ -44,6 +44,7 @@ class DetectionSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True)
     min_score: Fraction = 0.05
     duplicate_iou: Fraction = 0.5  # between boxes of one label
     rival_iou: Fraction = 0.85  # between boxes of two labels, as `bike` and `motorcycle`
+    readings: Count = 3  # labels that such a box may keep
     fusion_iou: Fraction = 0.7
     device: str = "auto"
     precision: Precision = "auto"

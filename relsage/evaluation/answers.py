@@ -111,7 +111,15 @@ class Truth:
 
 
 def request_for(protocol: Protocol) -> Request:
-    return Request(k=protocol.k, top=protocol.top, annotated_pairs=protocol.task == "predt")
+    return Request(
+        k=protocol.k, top=protocol.top, annotated_pairs=protocol.task == "predt", scores="mention"
+    )
+
+
+def bundled_for(truth: Truth) -> str:
+    """`vrd` speaks VRD's own words, so it is the one to score on data that uses no others."""
+    words = {word_key(each.predicate) for scene in truth.scenes for each in scene.relations}
+    return "vrd" if words <= set(RelationModel.pretrained("vrd").predicates) else "general"
 
 
 def ask_model(

@@ -78,6 +78,12 @@ def _shared_area(boxes: Doubles, a: int, b: int) -> float:
 
 
 @compiled
+def _same_box(boxes: Doubles, a: int, b: int) -> bool:
+    corner = boxes[a, 0] == boxes[b, 0] and boxes[a, 1] == boxes[b, 1]
+    return bool(corner and boxes[a, 2] == boxes[b, 2] and boxes[a, 3] == boxes[b, 3])
+
+
+@compiled
 def _remoteness(boxes: Doubles, a: int, b: int) -> float:
     """The distance between the centers, for the boxes' size, less how far they overlap."""
     across = (boxes[a, 0] + boxes[a, 2] - boxes[b, 0] - boxes[b, 2]) / 2
@@ -95,6 +101,8 @@ def _count_rivals(things: Things, firsts: Indices, seconds: Indices, found: Riva
         remoteness, area = _remoteness(boxes, a, b) - 1e-9, _area(boxes, a)
         for rival in range(things.scene_spans[a, 0], things.scene_spans[a, 1]):
             if rival == a or rival == b or things.scores[rival] < things.scores[a]:  # noqa: SIM109
+                continue
+            if things.scores[rival] < 1 and _same_box(boxes, rival, b):  # only another reading
                 continue
             twin = things.labels[rival] == things.labels[a]
             if found.nearer[pair] < ENOUGH_RIVALS or (twin and not found.nearer_twins[pair]):

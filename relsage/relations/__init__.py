@@ -2,13 +2,13 @@
 
 from relsage.relations.explain.inspection import Inspection
 from relsage.relations.explain.records import Explanation
-from relsage.relations.model import BUNDLED_MODEL, RelationModel
+from relsage.relations.model import BUNDLED_MODELS, RelationModel
 from relsage.relations.request import Request
 from relsage.relations.settings import RelationSettings
 from relsage.relations.vote.unseen_labels import Reading
 
 __all__ = [
-    "BUNDLED_MODEL",
+    "BUNDLED_MODELS",
     "Explanation",
     "Inspection",
     "Reading",

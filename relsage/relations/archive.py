@@ -11,6 +11,8 @@ from relsage.arrays import Indices, within
 from relsage.errors import check_stored
 from relsage.relations.cases.symbols import Numbering, StoredSymbols, Symbols
 from relsage.relations.pools.records import (
+    MAX_DATASETS,
+    WHOLE_PAIR,
     Edit,
     Group,
     Sample,
@@ -23,6 +25,7 @@ from relsage.relations.settings import RelationSettings
 from relsage.relations.state import State
 from relsage.relations.vote.likeness import Profiles
 from relsage.relations.vote.weights import Weights
+from relsage.scene.adaptation import Adaptation
 from relsage.storage.archive import Arrays
 from relsage.storage.names import file_name
 
@@ -30,10 +33,12 @@ from relsage.storage.names import file_name
 _MEMBERS = {
     "sources": "ids images places",
     "sample": "ids lots cases",
-    "triples": "groups counts",
-    "weights": "facts pool_facts pools items support roles pool_roles label_roles odds confidence",
+    "triples": "groups counts parts",
+    "weights": "facts pool_facts pools items support roles pool_roles label_roles odds "
+    "confidence unmentioned",
     "profiles": "shares parts",
 }
+_USUALLY_UNMENTIONED = 2.0
 _FULL_SOURCES = "full/item_sources"
 
 
@@ -45,6 +50,10 @@ class _Content(msgspec.Struct):
     edits: list[Edit]
     shapes: Any
     sharpness: Annotated[float, msgspec.Meta(ge=0, le=500)]
+    datasets: list[str]
+    selected: list[str]
+    sought: dict[str, Annotated[int, msgspec.Meta(ge=0)] | None]
+    adapted: tuple[str, list[str]] | None  # the detector, and the labels
 
 
 def flatten(state: State) -> tuple[Any, Arrays]:
@@ -70,12 +79,28 @@ def flatten(state: State) -> tuple[Any, Arrays]:
         for member, array in zip(_MEMBERS[name].split(), table, strict=True)
     }
     words = pools.symbols.stored(), state.senses, names.words
-    content = _Content(pools.settings, *words, pools.edits, shapes, state.sharpness)
+    adapted = None
+    if state.adaptation:
+        adapted = state.adaptation.detector, state.adaptation.labels
+        arrays["adaptation"] = state.adaptation.weights
+    content = _Content(
+        pools.settings,
+        *words,
+        pools.edits,
+        shapes,
+        state.sharpness,
+        pools.datasets.words,
+        sorted(pools.selected),
+        pools.sought,
+        adapted,
+    )
     rough = pools.rough.to_arrays("rough")
     return content, {**arrays, "label_counts": pools.label_counts, **rough, **full}
 
 
 def restore(stored: Any, arrays: Arrays) -> State:
+    if "datasets" not in stored:
+        stored, arrays = _from_format_1(stored, arrays)
     content = msgspec.convert(stored, _Content)
     exact = content.settings.labels == "exact"
     pools = RelationPools(content.settings, Symbols(content.symbols, exact_labels=exact))
@@ -84,6 +109,11 @@ def restore(stored: Any, arrays: Arrays) -> State:
     pools.triples = Triples(*_read(arrays, "triples"))
     pools.label_counts, pools.edits = arrays["label_counts"].astype(np.int64), content.edits
     pools.images = Numbering(list(map(file_name, content.images)), "images")
+    pools.datasets, pools.sought = (
+        Numbering(content.datasets, "datasets", MAX_DATASETS),
+        content.sought,
+    )
+    pools.selected = frozenset(content.selected)
     if content.shapes is not None:
         pools.full_pools().restore(content.shapes, arrays)
         check_stored(
@@ -92,7 +122,31 @@ def restore(stored: Any, arrays: Arrays) -> State:
     weights, profiles = Weights(*_read(arrays, "weights")), Profiles(*_read(arrays, "profiles"))
     _check_pools(pools)
     _check_fitted(pools, weights, profiles)
-    return State(pools, weights, profiles, content.senses, content.sharpness)
+    adaptation = content.adapted and Adaptation(*content.adapted, arrays["adaptation"].astype("f"))
+    if adaptation:
+        rows = adaptation.weights
+        check_stored(
+            rows.shape[:-1] == (len(adaptation.labels),) and np.isfinite(rows).all(), "adaptations"
+        )
+    return State(pools, weights, profiles, content.senses, content.sharpness, adaptation)
+
+
+def _from_format_1(stored: Any, arrays: Arrays) -> tuple[Any, Arrays]:
+    """One dataset without a name, and the settings under which it answers as it did."""
+    settings = stored["settings"] | {"scores": "mention", "plausibility": False}
+    added = {
+        "triples/parts": arrays["triples/counts"].astype(np.int64) * WHOLE_PAIR,
+        "weights/odds": arrays["weights/odds"][None],
+        "weights/unmentioned": np.array([_USUALLY_UNMENTIONED], np.float32),
+    }
+    fields: Any = {
+        "settings": settings,
+        "datasets": [""],
+        "selected": [],
+        "sought": {},
+        "adapted": None,
+    }
+    return stored | fields, {**arrays, **added}
 
 
 def _renumbered(sources: Indices, old: Numbering, new: Numbering) -> Indices:
@@ -132,7 +186,13 @@ def _check_pools(pools: RelationPools) -> None:
         check_stored(within(group.pool, 0, len(symbols.pools)), "predicates")
         check_stored(within(group.subject, 0, end) and within(group.object, 0, end), "labels")
         check_stored(within(group.taught, 0, 2), "lessons")
-    check_stored(pools.triples.groups.shape == pools.triples.counts.shape, "triples")
+        check_stored(
+            within(group.dataset * (1 - group.taught), 0, len(pools.datasets) or 1), "datasets"
+        )
+    check_stored(len({column.shape for column in pools.triples}) == 1, "triples")
+    check_stored(
+        min(pools.triples.counts.min(initial=1), pools.triples.parts.min(initial=1)) > 0, "triples"
+    )
     check_stored(sample.ids.shape == sample.keys.shape == sample.cases.shape[:1], "samples")
     check_stored(np.isin(sample.ids, pools.rough.items.ids).all(), "sampled items")
     check_stored(sample.cases.shape[1:] == pools.rough.items.visible.shape[1:], "sampled cases")
@@ -152,5 +212,5 @@ def _check_fitted(pools: RelationPools, weights: Weights, profiles: Profiles) ->
         within(profiles.parts, 0, 4) and len(profiles.shares) > last_learned + 1, "profiles"
     )
     check_stored(all(np.isfinite(array).all() for array in (*weights, profiles.shares)), "weights")
-    check_stored((weights.odds.shape, weights.confidence.shape) == ((2,), (1,)), "calibrations")
+    check_stored((weights.odds.shape[1:], weights.confidence.shape) == ((2,), (1,)), "calibrations")
     weights.grown(pools)  # raises if their shapes do not fit

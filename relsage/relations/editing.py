@@ -1,5 +1,6 @@
 """Changes that a user makes by hand. Each gives a new state, and none refits anything."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from relsage.errors import InputError, nearest_words
 from relsage.relations.pools.records import Edit
 from relsage.relations.state import State
-from relsage.scene import check_predicate
+from relsage.scene import check_predicate, word_key
 
 
 def rename_predicate(state: State, predicate: str, name: str | None) -> State:
@@ -47,6 +48,12 @@ def set_probability(state: State, item: int, fact: str, probability: float) -> S
     return replace(state, pools=pools)
 
 
+def look_for(state: State, counts: Mapping[str, int | None]) -> State:
+    pools = state.pools.copy()
+    pools.sought |= {word_key(label): count for label, count in counts.items()}
+    return replace(state, pools=pools)
+
+
 def _check_item(state: State, item: int) -> None:
     if item not in state.pools.rough.items.ids:
         raise InputError(f"the model has no item {item}; inspect and explain show their ids")
@@ -59,4 +66,4 @@ def _renamed(state: State, names: list[str | None]) -> State:
     numbers: dict[str | None, int] = {name: number for number, name in enumerate(kept)}
     pools = state.pools.copy()
     pools.renumber_pools(np.array([numbers.get(name, -1) for name in names]), kept[1:])
-    return replace(state, pools=pools, weights=state.weights.grown(state.pools).of_pools(leaders))
+    return replace(state, pools=pools, weights=state.grown_weights.of_pools(leaders))

@@ -1,5 +1,6 @@
 """The relation model as users hold it."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -22,15 +23,23 @@ from relsage.relations.pools.records import Group, unpack_sources
 from relsage.relations.pools.store import RelationPools
 from relsage.relations.predict.predictor import Predictor
 from relsage.relations.predict.ranking import relate
+from relsage.relations.predict.summarizing import summaries
 from relsage.relations.request import Request
 from relsage.relations.settings import RelationSettings
 from relsage.relations.state import State
 from relsage.relations.vote.unseen_labels import Reading
 from relsage.scene import Scene, check_predicate, word_key
+from relsage.scene.adaptation import Adaptation
 from relsage.scene.guesses import without_guesses
 from relsage.storage.archive import Arrays
 
-BUNDLED_MODEL = Path(__file__).parent / "vrd.relsage"
+BUNDLED_MODELS = {name: Path(__file__).with_name(f"{name}.relsage") for name in ("general", "vrd")}
+
+
+def bundled_name(source: str | os.PathLike[str] | None) -> str | None:
+    """The bundled model that a user means by this, unless it names a file of their own."""
+    name = "general" if source is None or str(source) == "bundled" else str(source)
+    return name if name in BUNDLED_MODELS and not (source and Path(source).is_file()) else None
 
 
 class RelationModel(Learner):
@@ -49,11 +58,18 @@ class RelationModel(Learner):
         self._state = learning.fitted(RelationPools(settings, symbols), {})
 
     @classmethod
-    def pretrained(cls) -> Self:
-        """The bundled model, learned from VRD's training split."""
-        model = cls.load(BUNDLED_MODEL)
+    def pretrained(cls, name: str = "general") -> Self:
+        """A bundled model: `general`, or `vrd`, which has learned only VRD's training split."""
+        if name not in BUNDLED_MODELS:
+            raise InputError(f"the bundled models are {' and '.join(BUNDLED_MODELS)}, not {name!r}")
+        model = cls.load(BUNDLED_MODELS[name])
         model._origin = None  # `save` must not take the bundled file for this model's own
         return model
+
+    @classmethod
+    def open(cls, source: str | os.PathLike[str] | None) -> Self:
+        """What `--model` takes: a file or a bundled model's name. None is the default model."""
+        return cls.pretrained(name) if (name := bundled_name(source)) else cls.load(str(source))
 
     def to_state(self) -> tuple[Any, Arrays]:
         return archive.flatten(self._state)
@@ -80,6 +96,19 @@ class RelationModel(Learner):
         return dict(zip(pools.symbols.labels.words, pools.label_counts.tolist(), strict=True))
 
     @property
+    def sought_labels(self) -> dict[str, int]:
+        """What a detector looks for, with how common each is: 0 for one that a user asked for."""
+        return self._state.pools.sought_labels
+
+    @property
+    def datasets(self) -> tuple[str, ...]:
+        return tuple(self._state.pools.datasets.words)
+
+    @property
+    def adaptation(self) -> Adaptation | None:
+        return self._state.adaptation
+
+    @property
     def predicates(self) -> tuple[str, ...]:
         return tuple(self._state.pools.symbols.pools.words[1:])
 
@@ -89,7 +118,7 @@ class RelationModel(Learner):
         pools = self._state.pools
         labels, predicates = pools.symbols.labels.words, pools.symbols.pools.words
         rows = zip(*Group.of(pools.triples.groups), strict=True)
-        return frozenset((labels[s], predicates[pool], labels[o]) for pool, s, o, _ in rows)
+        return frozenset((labels[s], predicates[pool], labels[o]) for pool, s, o, *_ in rows)
 
     @property
     def source_images(self) -> frozenset[str]:
@@ -104,15 +133,26 @@ class RelationModel(Learner):
         return self._state.pools.has_shapes
 
     def learn(
-        self, scenes: Iterable[Scene], *, partial: bool = False, accept_guesses: bool = False
+        self,
+        scenes: Iterable[Scene],
+        *,
+        partial: bool = False,
+        dataset: str = "",
+        selected: bool = False,
+        accept_guesses: bool = False,
     ) -> None:
         """Add the scenes' examples in one pass, then refit the weights.
 
         In a scene with some relation, pairs without one count as unrelated, unless `partial`.
+        That counts only against the predicates that the same `dataset` uses.
+        Photos that were `selected` for showing their predicates make those seem commoner than
+        they are, and what only such datasets have used is discounted.
         A relation with a score is some model's guess, and is refused unless `accept_guesses`.
         """
         scenes = scenes if accept_guesses else without_guesses(scenes)
-        self._change(lambda state: learning.learn(state, scenes, partial=partial))
+        self._change(
+            lambda state: learning.learn(state, scenes, dataset, partial=partial, selected=selected)
+        )
 
     def teach(self, scenes: Iterable[Scene], *, accept_guesses: bool = False) -> list[Advice]:
         """Add a few examples or corrections, so that they count at once."""
@@ -147,6 +187,26 @@ class RelationModel(Learner):
             )
         )
 
+    def summarize(self, scene: Scene, request: Request | None = None, **options: Any) -> Scene:
+        """A new scene with only the lines that tell what it is about, in order, and a caption."""
+        if not isinstance(scene, Scene):
+            raise InputError(f"summarize takes a Scene, not {type(scene).__name__}")
+        return next(self.summarize_many([scene], request, **options))
+
+    def summarize_many(
+        self,
+        scenes: Iterable[Scene],
+        request: Request | None = None,
+        *,
+        asked_for: Iterable[str] = (),
+        **options: Any,
+    ) -> Iterator[Scene]:
+        """Labels that were `asked_for`, or taught, are never played down."""
+        asked, predictor = Request.of(request, **options), self._predictor()
+        asked.check_summary()
+        counts = predictor.label_counts | dict.fromkeys(map(word_key, asked_for), 0)
+        return (s for batch in batches(scenes) for s in summaries(predictor, batch, asked, counts))
+
     def explain(
         self,
         scene: Scene,
@@ -175,6 +235,14 @@ class RelationModel(Learner):
         for label, sense in senses.items():
             lexicon.choose_sense(label, sense)
         self._change(lambda state: replace(state, senses=state.senses | senses))
+
+    def look_for(self, labels: Iterable[str] | Mapping[str, int | None]) -> None:
+        """Have a detector look for these too. A mapping gives counts, or None to stop looking."""
+        counts = labels if isinstance(labels, Mapping) else dict.fromkeys(labels, 0)
+        self._change(lambda state: editing.look_for(state, counts))
+
+    def keep_adaptation(self, adaptation: Adaptation | None) -> None:
+        self._change(lambda state: replace(state, adaptation=adaptation))
 
     def readings(self, labels: Iterable[str]) -> list[Reading]:
         """How those of `labels` that were neither learned nor taught are understood."""

@@ -6,6 +6,9 @@ import msgspec
 
 from relsage.errors import InputError, check_range
 
+Scores = Literal["true", "mention"]
+"""A score is the chance that a relation is true, or that an annotator would mention it."""
+
 
 class RelationSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The [relations] section of a config. docs/relations.md says what each setting does."""
@@ -20,6 +23,8 @@ class RelationSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     voters: int = 400
     fit: bool = True
     taught_weight: float = 20.0
+    scores: Scores = "true"
+    plausibility: bool = True
     shapes: bool = True
     full_threshold: float = 0.8
     full_cutoff: float = 0.2

@@ -18,12 +18,13 @@ from relsage.relations.explain.records import Answer, Explanation
 from relsage.report.page import data_url, write_page
 from relsage.report.pictures.diagram import MASK_OPACITY, Diagram, diagram_of, mask_image
 from relsage.scene import Mask, Relation, Scene, word_key
-from relsage.scene.shortlist import certainty, shortlist
+from relsage.scene.shortlist import certainty
 from relsage.storage.names import file_name, name_to_share
+from relsage.summary.showing import first_lines_first, lone_objects, with_repeats
 from relsage.tagging.photos import PhotoOf
 
 MAX_PHOTOS = 2000
-RELATIONS, MAX_RELATIONS, ARROWS = 12, 50, 7
+MAX_RELATIONS, ARROWS = 50, 7
 MATCHED, UNMATCHED, SOURCES = 4, 3, 3
 PHOTO_SIDE = 800
 FONT_SIZE = 24
@@ -54,8 +55,7 @@ class Report:
         if len(self._scenes) == MAX_PHOTOS:
             self._left_out += 1
             return
-        relations = shortlist(scene, RELATIONS, whole=self._request.top is not None)
-        self._scenes.append(scene.replace(relations=relations[:MAX_RELATIONS]))
+        self._scenes.append(scene.replace(relations=scene.relations[:MAX_RELATIONS]))
 
     def finish(self) -> None:
         if self._left_out:
@@ -85,14 +85,13 @@ class Report:
 
 
 def _words(scene: Scene, relation: Relation) -> list[str]:
-    subject, object_ = scene.objects[relation.subject], scene.objects[relation.object]
-    return [word_key(word) for word in (subject.label, relation.predicate, object_.label)]
+    return list(map(word_key, scene.words(relation)))
 
 
 def _details(scene: Scene, photo: Image.Image | None, explain: Explain) -> Record:
     size, relations = photo.size if photo else None, scene.relations
-    graph = diagram_of(scene, relations, size, FONT_SIZE, ARROWS)
-    listed = []
+    graph = diagram_of(scene, first_lines_first(scene), size, FONT_SIZE, ARROWS)
+    listed, lines = [], {one: n for n, own in enumerate(with_repeats(scene)) for one in own}
     for relation in relations:
         pair = relation.subject, relation.object
         in_graph = pair in graph.links
@@ -105,20 +104,24 @@ def _details(scene: Scene, photo: Image.Image | None, explain: Explain) -> Recor
                 "predicate": relation.predicate,
                 "object": relation.object,
                 "in_graph": in_graph,
+                "line": lines[relation],
                 "places": [diagram.things[end].label for end in pair],
                 "arrow": link and link._asdict(),
             }
         )
+    related = {end for one in relations for end in (one.subject, one.object)}
     whys = [
         _why(explain(scene, one.subject, one.object, predicate=one.predicate)) for one in relations
     ]
     return {
-        "scene": msgspec.Raw(encode_scene(scene.replace(relations=[])).strip()),
+        "scene": msgspec.Raw(encode_scene(scene.with_answers([])).strip()),
         "photo": photo and _embedded(photo),
         "canvas": graph.canvas,
         "frame": graph.frame,
         "things": _things(scene, graph),
-        "lone": [] if relations else [(at, thing.label) for at, thing in graph.things.items()],
+        "lone": [(at, thing.label) for at, thing in graph.things.items() if at not in related],
+        "alone": lone_objects(scene),
+        "caption": scene.caption if scene.is_summary else "",
         "relations": listed,
         "whys": zlib.compress(msgspec.json.encode(whys)),  # else as large as the photo
     }
@@ -167,6 +170,7 @@ def _answer(answer: Answer) -> Record:
         {
             "id": evidence.item.id,
             "labels": evidence.item.labels,
+            "predicate": evidence.item.predicate,
             "examples": evidence.item.examples,
             "taught": evidence.item.taught,
             "share": round(evidence.share / (answer.score or 1), 3),

@@ -19,6 +19,8 @@ from relsage.scene.mask import Mask
 
 MAX_OBJECTS = 2000
 MAX_COORDINATE = 1e9
+# What a summary adds to a scene's `extras`: a caption, and the objects that it names outside lines.
+CAPTION, ALONE = "caption", "named_alone"
 
 
 @lru_cache(maxsize=1 << 16)
@@ -154,6 +156,29 @@ class Scene(_Record, frozen=True, kw_only=True):
     @property
     def _size(self) -> tuple[int | None, int | None]:
         return self.width, self.height
+
+    @property
+    def is_summary(self) -> bool:
+        return ALONE in self.extras
+
+    @property
+    def caption(self) -> str:
+        """A summary's sentence or two; or the text under the user's own key of that name."""
+        return text if isinstance(text := self.extras.get(CAPTION), str) else ""
+
+    def triples(self) -> list[tuple[str, str, str]]:
+        """The relations in words: subject, predicate, object."""
+        return list(map(self.words, self.relations))
+
+    def words(self, relation: Relation) -> tuple[str, str, str]:
+        subject, object_ = self.objects[relation.subject], self.objects[relation.object]
+        return subject.label, relation.predicate, object_.label
+
+    def with_answers(self, relations: list[Relation]) -> "Scene":
+        """A copy with these relations, and without what was said of the former ones."""
+        stale = (CAPTION, ALONE) if self.is_summary else ()
+        extras = {key: value for key, value in self.extras.items() if key not in stale}
+        return self.replace(relations=relations, unrelated=[], extras=extras)
 
     def replace(self, **changes: Any) -> "Scene":
         """A copy with some fields changed."""

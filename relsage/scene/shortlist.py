@@ -6,7 +6,7 @@ FAINTEST = 0.1
 """A relation is left out if its score is under this share of the best one's."""
 
 
-def shortlist(scene: Scene, limit: int = 10, *, whole: bool = False) -> list[Relation]:
+def shortlist(scene: Scene, limit: int = 12, *, whole: bool = False) -> list[Relation]:
     """The best relations, with no wording twice and no pair told again the other way round.
 
     `whole` is for a scene that the user has already cut: only what is ruled out is then dropped.

@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 from relsage.errors import ModelError
 from relsage.storage.output import resolved, write_file
 
-FORMAT_VERSION = 1
+FORMAT_VERSIONS = {"relation": 2}
+"""The version that each kind is written in, if not 1. Every earlier one is read."""
 MAX_UNPACKED_BYTES = 8 << 30
 MANIFEST = "manifest.json"
 
@@ -44,7 +45,9 @@ def save_archive(
     path: str | Path, kind: str, content: Any, arrays: Arrays, *, origin: Origin | None, force: bool
 ) -> Origin:
     """Write a model whole or not at all. `content` is anything that msgspec encodes as JSON."""
-    packed = _pack({"kind": kind, "version": FORMAT_VERSION, "content": content}, arrays)
+    packed = _pack(
+        {"kind": kind, "version": FORMAT_VERSIONS.get(kind, 1), "content": content}, arrays
+    )
     write_file(path, packed, force=force, objection=partial(unless_origin, origin))
     return Origin(resolved(path), _digest(packed))
 
@@ -102,10 +105,10 @@ _DAMAGE = (
 
 
 def _check_manifest(path: str | Path, manifest: Any, kind: str) -> None:
-    if manifest["version"] > FORMAT_VERSION:
+    if manifest["version"] > (newest := FORMAT_VERSIONS.get(manifest["kind"], 1)):
         raise ModelError(
             f"{path}: written by a newer relsage (format {manifest['version']}; "
-            f"this one reads up to {FORMAT_VERSION}); upgrade relsage"
+            f"this one reads up to {newest}); upgrade relsage"
         )
     if manifest["kind"] != kind:
         raise ModelError(f"{path}: holds a {manifest['kind']} model, not a {kind} model")

@@ -26,7 +26,8 @@ class LabelsMet:
         fresh = self.note(scene)
         if not fresh or self._told > MAX_READINGS:
             return
-        for reading in self._model.readings(fresh):
+        sought = self._model.sought_labels  # its own choice of labels needs no remark
+        for reading in self._model.readings(x for x in fresh if not sought.get(x)):
             self._told += 1
             if self._told > MAX_READINGS:
                 yield Advice("remark", "Further new labels are read in the same way")

@@ -1,8 +1,8 @@
 """The photos of a job, on this machine or behind a URI."""
 
+import io
 import logging
 import os
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -45,19 +45,16 @@ def read_photo(photo: ImageSource | Photo) -> Image.Image:
     source = photo.place if isinstance(photo, Photo) else photo
     if not (isinstance(source, str) and remote.is_uri(source)):
         return read_image(source)
-    with tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder, "photo")
-        copy.write_bytes(remote.download(source))
-        try:
-            return read_image(copy)
-        except InputError as error:
-            raise type(error)(str(error).replace(str(copy), source)) from error
+    file = io.BytesIO(remote.download(source))
+    file.name = source
+    return read_image(file)
 
 
 def name_of(photo: ImageSource | Photo) -> str:
     """What a photo's scene is called. JSON cannot hold a file name that is not Unicode."""
     source = photo.place if isinstance(photo, Photo) else photo
-    name = source if isinstance(source, str | os.PathLike) else getattr(source, "filename", "")
+    names = source, getattr(source, "filename", None), getattr(source, "name", None)
+    name = next((name for name in names if isinstance(name, str | os.PathLike)), "")
     return os.fsencode(name).decode(errors="backslashreplace")
 
 

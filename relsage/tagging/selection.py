@@ -7,7 +7,7 @@ from relsage.errors import InputError
 from relsage.formats import stream_scenes
 from relsage.lexicon.matching import covers, nearest_labels
 from relsage.relations import RelationModel, Request
-from relsage.scene import Scene, word_key
+from relsage.scene import Relation, Scene, word_key
 
 
 def choose_scene(model: RelationModel, data: Path, image: str | None, images: Path | None) -> Scene:
@@ -34,14 +34,23 @@ def choose_scene(model: RelationModel, data: Path, image: str | None, images: Pa
 
 def choose_pair(
     model: RelationModel, scene: Scene, subject: str | None, object_: str | None, request: Request
-) -> tuple[int, int]:
-    """The best pair among those that fit. An end is a position, a label, or None for any."""
+) -> tuple[tuple[int, int], str | None]:
+    """The first line of the summary that fits, or else the best pair that does; and its predicate.
+
+    An end is a position, a label, or None for any.
+    """
     subjects, objects = _fitting(scene, subject), _fitting(scene, object_)
+
+    def fits(relation: Relation) -> bool:
+        return relation.subject in subjects and relation.object in objects
+
+    lines = [] if request.not_for_summary else model.summarize(scene, request).relations
+    for line in filter(fits, lines):
+        return (line.subject, line.object), line.predicate
     if len(subjects) == len(objects) == 1 and (subject or object_):
-        return subjects[0], objects[0]
-    for relation in model.predict(scene, request).relations:
-        if relation.subject in subjects and relation.object in objects:
-            return relation.subject, relation.object
+        return (subjects[0], objects[0]), None
+    for relation in filter(fits, model.predict(scene, request).relations):
+        return (relation.subject, relation.object), None
     raise InputError(f"{scene.image or 'the scene'} has no such pair of objects to explain")
 
 

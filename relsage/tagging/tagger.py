@@ -1,5 +1,6 @@
 """Photos in, scenes out. Decoding, detection and relating each run while the next stage works."""
 
+import io
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -30,7 +31,8 @@ class Tagger:
 
     `model` is a relation model or its file. `detector` is a name as for `--detector`, settings,
     or a detector of your own. It is loaded on first use, and asked for `labels`, or else for the
-    model's. `find` is a query, and further keywords are `predict`'s.
+    model's and `also_labels`. `find` is a query. With `summary`, a scene holds only the lines
+    that tell it, and a caption. Further keywords are `predict`'s.
     """
 
     def __init__(
@@ -39,22 +41,28 @@ class Tagger:
         *,
         detector: str | DetectionSettings | Detector | None = None,
         labels: Sequence[str] | None = None,
+        also_labels: Sequence[str] = (),
         masks: bool = False,
         find: str | None = None,
+        summary: bool = False,
         **options: Any,
     ) -> None:
-        if isinstance(labels, str):
-            raise InputError(f"labels is a list of words, not the one string {labels!r}")
-        self.relater = Relater(model, Request.of(**options), find)
-        self.labels = labels
+        for name, words in ("labels", labels), ("also_labels", also_labels):
+            if isinstance(words, str):
+                raise InputError(f"{name} is a list of words, not the one string {words!r}")
+        self.labels, self.also_labels = labels, list(map(word_key, also_labels))
+        request, asked_for = Request.of(**options), [*(labels or ()), *also_labels]
+        self.relater = Relater(model, request, find, summary=summary, asked_for=asked_for)
         self.masks = masks or self.relater.model.has_shapes
         if isinstance(detector, str):
             detector = DetectionSettings(detector=detector)
         self._choice = detector or DetectionSettings()
         self._detector: Detector | None = None
+        self._loaded_for: tuple[object, ...] = ()
 
     def tag(self, photo: ImageSource) -> Scene:
-        """The scene in a photo: a path, a PIL image or an array."""
+        """The scene in a photo: a path, bytes, a file object, a PIL image or an array."""
+        self._follow_model()
         (found,) = self._detect([self._prepare(photo)])
         if isinstance(found, InputError):
             raise found
@@ -81,6 +89,7 @@ class Tagger:
     def tag_batches(self, photos: Iterable[Source]) -> Iterator[list[Scene | InputError]]:
         """For each photo, in order, its scene or why it could not be read."""
         photos = iter(photos)
+        self._follow_model()
         # Loading a detector takes seconds, so it waits for a photo that needs it.
         for first in map(self._prepare, photos):
             if not isinstance(first, InputError):
@@ -100,8 +109,14 @@ class Tagger:
         if isinstance(self._choice, Detector):
             return self._choice
         if self._detector is None:
+            model = self.relater.model
             self._detector = load_detector(
-                self._choice, self._labels_wanted(), masks=self.masks, only=bool(self.labels)
+                self._choice,
+                self._labels_wanted(),
+                masks=self.masks,
+                only=bool(self.labels),
+                named=(self.relater.request.scores or model.settings.scores) == "mention",
+                adaptation=model.adaptation,
             )
         return self._detector
 
@@ -112,18 +127,24 @@ class Tagger:
         if isinstance(self._choice, DetectionSettings):
             detector = [self._choice, file_version(self._choice.detector)]
         own = {"detector": detector, "labels": self.labels, "masks": self.masks}
-        return self.relater.settings | own
+        return self.relater.settings | own | {"also_labels": self.also_labels}
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy sent to another process loads its own detector, on its own device."""
         return vars(self) | {"_detector": None}
 
+    def _follow_model(self) -> None:
+        """A model may have been taught new labels since the detector was loaded."""
+        wanted = set(self._labels_wanted()), id(self.relater.model.adaptation)
+        if wanted != self._loaded_for:
+            self._detector, self._loaded_for = None, wanted
+
     def _labels_wanted(self) -> list[str] | dict[str, int]:
         """The user's labels, or the model's with how common each is; and those of the query."""
         sought = self.relater.query.labels if self.relater.query else []
         if self.labels:
-            return list(dict.fromkeys([*map(word_key, self.labels), *sought]))
-        counts = dict(self.relater.model.label_counts)
+            return list(dict.fromkeys([*map(word_key, self.labels), *self.also_labels, *sought]))
+        counts = self.relater.model.sought_labels | dict.fromkeys(self.also_labels, 0)
         return counts | {word: 0 for word in sought if not any(alike(word, x) for x in counts)}
 
     def _prepare(self, photo: Source) -> tuple[Scene, Prepared] | InputError:
@@ -143,7 +164,8 @@ class Tagger:
 
 
 def _with_folders_listed(photos: Iterable[ImageSource] | str | Path) -> Iterator[ImageSource]:
-    for photo in [photos] if isinstance(photos, str | Path) else photos:
+    listed: Any = [photos] if isinstance(photos, str | Path | bytes | io.IOBase) else photos
+    for photo in listed:
         yield from list_photos([Path(photo)]) if isinstance(photo, str | os.PathLike) else [photo]
 
 

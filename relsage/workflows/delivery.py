@@ -60,8 +60,8 @@ class Delivery:
             if relater.query:
                 ranking.add(outcome)
             else:
-                yield _handed_to(takers, outcome)
-        yield from (_handed_to(takers, scene) for scene in ranking)
+                yield _handed_to(takers, outcome, relater)
+        yield from (_handed_to(takers, scene, relater) for scene in ranking)
         if self.done:
             for taker in takers:
                 taker.finish()
@@ -84,7 +84,8 @@ class Delivery:
         return takers
 
 
-def _handed_to(takers: list[Any], scene: Scene) -> Scene:
+def _handed_to(takers: list[Any], scene: Scene, relater: Relater) -> Scene:
+    shown = relater.as_shown(scene) if takers else scene
     for taker in takers:
-        taker.add(scene)
+        taker.add(shown)
     return scene

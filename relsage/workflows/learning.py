@@ -1,9 +1,9 @@
 """Training, teaching and editing a model file."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from relsage.advice import Advice
 from relsage.config import read_config
@@ -11,13 +11,12 @@ from relsage.errors import InputError
 from relsage.formats import files_read, stream_scenes
 from relsage.formats.decoding import located
 from relsage.relations import RelationModel, RelationSettings
-from relsage.scene import Scene, word_key
+from relsage.scene import Scene, SceneObject, word_key
 from relsage.scene.guesses import refuse_guesses
+from relsage.workflows.adapting import MAX_PHOTOS, adapt_detector
 
 if TYPE_CHECKING:
     from relsage.detection import DetectionSettings
-
-BUNDLED = "bundled"
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,19 @@ class Annotations:
     files: Sequence[Path]
     images: Path | None = None
     accept_guesses: bool = False
-    watch: Callable[[Iterable[Scene]], Iterable[Scene]] = iter
+    watch: Callable[[Iterable[Any]], Iterable[Any]] = iter
+
+    def by_dataset(self, names: Sequence[str]) -> list[tuple[str, "Annotations"]]:
+        """The files under each name: one name for all, or one for each file."""
+        if len(names) not in (0, 1, len(self.files)):
+            raise InputError(f"{len(names)} datasets are named for {len(self.files)} files")
+        if len(names) < 2:
+            return [("".join(names), self)]
+        named = list(zip(names, self.files, strict=True))
+        return [
+            (name, replace(self, files=[file for own, file in named if own == name]))
+            for name in dict.fromkeys(names)
+        ]
 
     def scenes(self, masks: "DetectionSettings | None") -> Iterator[Scene]:
         stated = False
@@ -50,9 +61,8 @@ class Annotations:
 
 
 def open_model(path: Path | None, senses: Mapping[str, str]) -> tuple[RelationModel, list[Advice]]:
-    """The model in a file, or else the bundled one, with these senses chosen."""
-    bundled = path is None or (str(path) == BUNDLED and not path.exists())
-    model = RelationModel.pretrained() if bundled else RelationModel.load(str(path))
+    """The model in a file, or a bundled one, with these senses chosen."""
+    model = RelationModel.open(path)
     model.choose_senses(senses)
     return model, [
         Advice(
@@ -70,26 +80,43 @@ def train(
     start: Path | None,
     config: str | None,
     senses: Mapping[str, str],
+    datasets: Sequence[str],
     partial: bool,
     force: bool,
-) -> RelationModel:
+) -> tuple[RelationModel, list[Advice]]:
     settings = read_config(config, "relations", RelationSettings)
     model = open_model(start, {})[0] if start else RelationModel(settings)
     if config and model.settings != settings:
         raise InputError(f"{start}: was made with other settings than those of {config}")
     model.choose_senses(senses)
     model.check_save(out, force=force, inputs=files_read(data.files, data.images, config))
-    masks = _masker(config) if data.images else None
-    model.learn(data.scenes(masks), partial=partial, accept_guesses=True)
+    detection, boxes = _detection(config) if data.images else None, list[Scene]()
+    for name, part in data.by_dataset(datasets):
+        scenes = part.scenes(detection)
+        scenes = _keeping_boxes(scenes, boxes) if detection else scenes
+        model.learn(scenes, dataset=name, partial=partial, accept_guesses=True)
     if not model.predicates:
         raise InputError(f"{data.files[0]}: has no relations to learn from")
+    advice = (
+        adapt_detector(model, boxes, data.images, detection, data.watch)
+        if data.images and detection
+        else []
+    )
     model.save(out, force=force)
-    return model
+    return model, advice
+
+
+def _keeping_boxes(scenes: Iterable[Scene], kept: list[Scene]) -> Iterator[Scene]:
+    for scene in scenes:
+        if len(kept) < MAX_PHOTOS and all(thing.score is None for thing in scene.objects):
+            objects = [SceneObject(thing.label, thing.box) for thing in scene.objects]
+            kept.append(scene.replace(objects=objects, relations=[], unrelated=[]))
+        yield scene
 
 
 def teach(model: RelationModel, data: Annotations, out: Path, *, force: bool) -> list[Advice]:
     model.check_save(out, force=force, inputs=files_read(data.files, data.images))
-    scenes = list(data.scenes(_masker(None) if model.has_shapes else None))
+    scenes = list(data.scenes(_detection(None) if model.has_shapes else None))
     readings = model.readings(thing.label for scene in scenes for thing in scene.objects)
     advice = [reading.advice for reading in readings] + model.teach(scenes, accept_guesses=True)
     model.save(out, force=force)
@@ -103,7 +130,7 @@ def teach(model: RelationModel, data: Annotations, out: Path, *, force: bool) ->
     ]
 
 
-def _masker(config: str | None) -> "DetectionSettings":
+def _detection(config: str | None) -> "DetectionSettings":
     from relsage.detection import DetectionSettings  # loads Pillow
 
     return read_config(config, "detection", DetectionSettings)

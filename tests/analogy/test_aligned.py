@@ -101,7 +101,13 @@ def test_each_item_votes_its_weight_times_the_exp_of_its_match(seed):
         random.random(shape, np.float32)
         for shape in ((3, 3, len(FACTS)), (3, 2), (1, 2, 2), (4, 2), 12)
     )
-    items = vote.Items(vote.padded(counts), sizes.astype("f"), pools, np.array([0, 4, 8, 12]))
+    items = vote.Items(
+        vote.padded(counts),
+        sizes.astype("f"),
+        pools,
+        np.array([0, 4, 8, 12]),
+        np.full(12, 0.5, "f"),
+    )
     lists = vote.Shortlists(np.array([2]), np.array([[2, 0]], np.int32), gaps)
     probes = vote.Probes(pack(cases), np.zeros(4, np.int64), factors)
     expected = np.zeros((4, 3))
@@ -113,9 +119,9 @@ def test_each_item_votes_its_weight_times_the_exp_of_its_match(seed):
                 log_weights[item] + matched - costs[pool] @ (gap * factors[probe])
             )
     scores = vote.Scores(vote.padded(facts), costs, log_weights)
-    assert vote.pool_votes(vote.Vote(items, scores, lists, probes)) == pytest.approx(
-        expected, rel=1e-4, abs=0
-    )
+    votes, totals = vote.pool_votes(vote.Vote(items, scores, lists, probes))
+    assert votes == pytest.approx(expected, rel=1e-4, abs=0)
+    assert totals == pytest.approx(expected.sum(axis=1) / 2, rel=1e-4, abs=0)
 
 
 def both_sages(rows, facts, cutoff, reminded=None):

@@ -64,10 +64,10 @@ def test_missing_images_are_misses_and_are_pointed_out(cli, figures):
 @pytest.mark.parametrize(
     ("relate", "evaluate"),
     [
-        (["--annotated-pairs"], []),
-        (["--annotated-pairs", "-k", 3, "--balance"], ["-k", 3]),
-        (["-k", 2], ["--task", "reldt", "-k", 2]),
-        ([], ["--task", "phrdt"]),
+        (["--annotated-pairs", "--scores", "mention"], []),
+        (["--annotated-pairs", "-k", 3, "--balance", "--scores", "mention"], ["-k", 3]),
+        (["-k", 2, "--scores", "mention"], ["--task", "reldt", "-k", 2]),
+        (["--scores", "mention"], ["--task", "phrdt"]),
     ],
 )
 def test_a_model_scores_as_its_written_answers_do(cli, figures, model, relate, evaluate):

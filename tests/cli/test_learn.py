@@ -3,7 +3,7 @@ import json
 import pytest
 
 from relsage.formats import write_scenes
-from relsage.relations import BUNDLED_MODEL, RelationModel
+from relsage.relations import BUNDLED_MODELS, RelationModel
 from relsage.scene import Relation
 from tests.relations.world import answer, world
 
@@ -41,7 +41,7 @@ def test_a_model_is_replaced_only_when_the_user_says_so(cli, folder):
         ("train world.jsonl --model fix.jsonl --out new", "fix.jsonl: damaged"),
         ("train world.jsonl --config nothing --out new", "vrd-paper"),
         ("train world.jsonl --config vrd-paper --model m.relsage --out new", "other settings"),
-        ("edit m.relsage --drop riding --out new", "'ride'"),
+        ("edit m.relsage --drop rdie --out new", "'ride'"),
         ("edit m.relsage --probability 0:(abve)=1 --out new", "not a fact"),
         ("explain world.jsonl", "--image"),
         ("explain fix.jsonl --subject 9 --object 0", "no object 9"),
@@ -72,7 +72,7 @@ def test_explain_agrees_with_predict(cli, folder):
 
 def test_training_can_add_to_the_bundled_model(cli, folder):
     assert cli("train", "world.jsonl", "--model", "bundled", "--out", "more").status == 0
-    assert examples("more") == examples(BUNDLED_MODEL) + 6
+    assert examples("more") == examples(BUNDLED_MODELS["general"]) + 6
 
 
 def test_edit(cli, folder):

@@ -5,13 +5,15 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from scipy.special import logit
 
 from relsage.detection import DetectionSettings, load_detector
-from relsage.detection.calibration import WEIGHTS, Patches, probabilities
+from relsage.detection.adaptation import Judged, adapt
+from relsage.detection.calibration import WEIGHTS, Patches, propose
 from relsage.detection.hub import load_network, load_part
-from relsage.detection.network import Candidates
 from relsage.detection.regions import pairwise_iou
 from relsage.detection.settings import OWL_VIT
+from relsage.detection.vocabulary import Vocabulary
 from relsage.errors import InputError, ModelError
 
 DETR = "facebook/detr-resnet-50"
@@ -74,10 +76,26 @@ def test_owl_needs_a_label():
 
 
 def test_the_commoner_of_two_equal_labels_wins_and_a_rare_one_keeps_a_chance():
-    ones = np.ones((1, 1), np.float32)
-    patches = Patches(np.zeros((1, 4)), np.full((1, 3), -1.0), -0.4 * ones, 8 * ones)
-    common, rare, rarer = probabilities(patches, [5000, 5, 1], WEIGHTS)[0]
-    assert 1 > common > rare == rarer > common / 5
+    ones, words = np.ones((1, 1), np.float32), Vocabulary.of({"zib": 5000, "zob": 5, "zub": 1})
+    patches = Patches(np.float32([[0, 0, 1, 1]]), ones, -0.4 * ones, 8 * ones)
+    queries = np.float32([[0.3 * (word in words.labels)] for word in words.phrases])
+    common, rare, rarer = np.exp(propose(patches, queries, words, WEIGHTS).log_odds(WEIGHTS))
+    assert common > rare == rarer > common / 10
+
+
+def test_look_alikes_compete_unasked_but_kinds_and_broader_things_do_not():
+    words = Vocabulary.of(["hard hat", "bird", "worker"])
+    groups = [[*own] for own in np.split(words.phrases, words.first_phrases[1:])]
+    rivals = {group[0] for group in groups[3:]}
+    assert "duck" in groups[1]
+    assert "hat" in rivals
+    assert rivals.isdisjoint({"duck", "person", "hard hat"})
+
+
+def test_a_label_that_is_asked_for_does_not_take_its_look_alikes_box(coffee):
+    detector = load_detector(DetectionSettings(), ["wine glass"])
+    (found,) = detector.detect([detector.prepare(coffee)])
+    assert all(thing.score < 0.2 for thing in found)
 
 
 def test_owlv2_boxes_allow_for_its_padding(tmp_path, coffee):
@@ -122,13 +140,27 @@ def test_detr_agrees_with_the_stock_pipeline(coffee):
     assert detector.detect([detector.prepare(coffee.resize((5000, 1)))]) == [[]]
 
 
-def test_a_crowd_is_discounted_only_when_the_labels_come_with_counts(owl):
-    boxes = np.float32(
-        [[0, 0, 0.1, 0.1], [0.2, 0, 0.5, 0.5], [0.6, 0, 0.8, 0.2], [0, 0.6, 0.1, 0.7]]
-    )
-    crowd = Candidates(boxes, np.float32([0.9] * 4), np.array([0, 0, 0, 1]))
-    assert owl.favor_prominent(crowd).scores == pytest.approx(crowd.scores)
+def test_people_name_the_large_more_often_than_the_small(coffee):
+    scores = []
+    for named in False, True:
+        detector = load_detector(DetectionSettings(), ["cup", "spoon"], named=named)
+        (found,) = detector.detect([detector.prepare(coffee)])
+        scores.append({thing.label: thing.score for thing in reversed(found)})
+    cup, spoon = (logit(scores[1][x]) - logit(scores[0][x]) for x in ("cup", "spoon"))
+    assert spoon < cup < 0
 
-    counted = load_detector(DetectionSettings(), {"cup": 10, "spoon": 3})
-    smallest, largest, middle, alone = counted.favor_prominent(crowd).scores
-    assert smallest < middle < largest == alone == np.float32(0.9)
+
+def test_adapting_learns_a_users_own_word_and_keeps_nothing_that_does_not_pay():
+    chance, detector = np.random.default_rng(0), load_detector(DetectionSettings(), ["zib", "zob"])
+    direction = np.eye(detector.queries.shape[1])[0]
+
+    def photo(number, telling):
+        right = chance.random(12) < 0.4
+        looks = chance.normal(0, 0.04, (12, len(direction))) + np.outer(right * telling, direction)
+        log_odds = np.where(right, 1.0, -1.0) * (2 - 2 * telling) + chance.normal(0, 0.5, 12)
+        columns = np.full(12, number), np.zeros(12, int), log_odds, log_odds, np.zeros((12, 3))
+        return Judged(*columns, looks, right)
+
+    found, before, after = adapt(detector, [photo(n, telling=1) for n in range(20)])
+    assert (found.labels, before < 60, after > 90) == (["zib"], True, True)
+    assert adapt(detector, [photo(n, telling=0) for n in range(20)]).adaptation is None

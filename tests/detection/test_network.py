@@ -45,14 +45,16 @@ def test_boxes_are_clipped_in_original_pixels_and_junk_is_dropped():
     assert found == [SceneObject("bike", (0, 20, 100, 100), 0.75)]
 
 
-def test_a_box_keeps_one_label_but_another_object_may_overlap_it():
+def test_a_box_keeps_its_readings_and_another_object_may_overlap_it():
     rows = (
         [0, 0, 1, 1, 0.9, 1],
         [0, 0, 1, 0.95, 0.8, 2],
         [0, 0, 1, 0.7, 0.7, 1],
         [0, 0, 1, 0.7, 0.5, 2],
     )
-    assert [thing.score for thing in Told().find(*rows)] == [0.9, 0.5]
+    first, second = Told().find(*rows)
+    assert (first.score, second.score, first.box) == (0.9, 0.8, second.box)
+    assert [thing.score for thing in Told(readings=1).find(*rows)] == [0.9, 0.5]
 
 
 fraction = st.floats(-0.125, 1.125, width=32)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from relsage.errors import ModelError, OutputError
-from relsage.relations import BUNDLED_MODEL, RelationModel
+from relsage.relations import BUNDLED_MODELS, RelationModel
 from tests.relations.world import world
 
 
@@ -29,7 +29,7 @@ def test_what_is_no_model_is_refused_by_name(tmp_path, content, cause):
 
 
 @pytest.mark.parametrize(
-    ("change", "cause"), [({"version": 99}, "newer"), ({"kind": "sketch"}, "sketch")]
+    ("change", "cause"), [({"version": 99}, "newer"), ({"kind": "sketch", "version": 1}, "sketch")]
 )
 def test_a_newer_or_other_model_is_refused(learned_file, tmp_path, change, cause):
     def edit(name, data):
@@ -78,7 +78,7 @@ def test_only_a_models_own_file_is_replaced_unasked(model, tmp_path):
     with pytest.raises(OutputError, match="already exists"):
         RelationModel().save(path)
     with pytest.raises(OutputError, match="already exists"):
-        RelationModel.pretrained().check_save(BUNDLED_MODEL)
+        RelationModel.pretrained().check_save(BUNDLED_MODELS["vrd"])
     RelationModel().save(path, force=True)
     assert RelationModel.load(path).predicates == ()
 

@@ -1,13 +1,16 @@
 import math
+import random
 
 import msgspec
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from relsage.analogy import Case, MatchSettings, match
 from relsage.config import read_config
 from relsage.formats import read_scenes
 from relsage.relations import RelationModel, RelationSettings
-from relsage.scene import Relation, SceneObject
+from relsage.scene import Relation, Scene, SceneObject
 from tests.relations.world import RULES, answer, situation, world
 
 ROLES = ("subject", "object")
@@ -46,7 +49,9 @@ def score_by_matcher(why):
     )
 
 
-def test_the_matcher_reproduces_the_score(model):
+def test_the_matcher_reproduces_the_score():
+    model = RelationModel(RelationSettings(scores="mention", plausibility=False))
+    model.learn(world(120))
     model.teach([situation("dog", RULES[0][1], "sit on", "horse")])
     model.set_probability(0, "(above subject object)", 0.4)
     for scene in [*world(5, 500), situation("man", RULES[0][1], None, "pony")]:
@@ -56,10 +61,38 @@ def test_the_matcher_reproduces_the_score(model):
 
 
 def test_the_matcher_reproduces_the_bundled_models_score(data):
-    model, scene = RelationModel.pretrained(), read_scenes(data / "vrd/lu2016/detections.jsonl")[0]
+    model, scene = (
+        RelationModel.pretrained("vrd"),
+        read_scenes(data / "vrd/lu2016/detections.jsonl")[0],
+    )
     for relation in model.predict(scene).relations[::40]:
         why = model.explain(scene, relation.subject, relation.object, items=None)
         assert score_by_matcher(why) == pytest.approx(relation.score, rel=1e-4)
+
+
+@given(
+    st.integers(0, 10_000),
+    st.sampled_from([None, "on", "under", "near"]),
+    st.sampled_from(["true", "mention"]),
+)
+def test_with_several_datasets_the_parts_add_up_and_the_matcher_gives_each_vote(
+    general, seed, predicate, scores
+):
+    chance = random.Random(seed)
+    corners = [(chance.uniform(0, 150), chance.uniform(0, 150)) for _ in range(2)]
+    labels = chance.sample(["person", "horse", "table", "cup", "hat", "goat", "kitchen"], 2)
+    objects = [
+        SceneObject(label, (x, y, x + chance.uniform(20, 200), y + chance.uniform(20, 200)), 0.8)
+        for label, (x, y) in zip(labels, corners, strict=True)
+    ]
+    scene, options = Scene(objects=objects), {"predicate": predicate, "scores": scores}
+    why, told = general.explain(scene, 0, 1, **options), answer(general, scene, **options)
+    assert (why.predicate, why.score) == (told.predicate, pytest.approx(told.score, rel=1e-4))
+    assert math.prod(why.factors.values()) == pytest.approx(why.score, rel=1e-4)
+    shares = sum(e.share for e in why.answer.evidence) + why.answer.other_share
+    assert shares == pytest.approx(why.score) == sum(why.answer.datasets.values())
+    for evidence in why.answer.evidence:
+        assert vote_by_matcher(evidence) == pytest.approx(evidence.vote, rel=1e-3)
 
 
 def test_the_matcher_reproduces_the_papers_score():
@@ -78,7 +111,9 @@ def test_the_matcher_reproduces_the_papers_score():
     assert votes[0] / sum(votes) == pytest.approx(answer(model, scene).score)
 
 
-@pytest.mark.parametrize("options", [{}, {"balance": True}, {"annotated_pairs": True}])
+@pytest.mark.parametrize(
+    "options", [{}, {"balance": True}, {"scores": "mention"}, {"annotated_pairs": True}]
+)
 @pytest.mark.parametrize("corrected", [False, True])
 def test_factors_multiply_and_shares_add_to_the_score(model, options, corrected):
     scene = world(3)[2]

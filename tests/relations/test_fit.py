@@ -39,18 +39,22 @@ def losses(sample, weights, batch):
     )
     related = votes[:, 1:].sum(axis=1)
     naming = -emphasis * np.log(votes[range(len(batch)), answers] / related + FLOOR)
-    odds = np.exp(float(weights.odds[0])) * np.log(related / votes[:, 0]) + float(weights.odds[1])
+    odds = np.exp(float(weights.odds[0, 0])) * np.log(related / votes[:, 0]) + float(
+        weights.odds[0, 1]
+    )
     return naming[answers > 0].sum(), np.logaddexp(0, np.where(answers > 0, -odds, odds))[
         complete
     ].sum()
 
 
-@pytest.mark.parametrize("field", [f for f in Weights._fields if f != "confidence"])
+@pytest.mark.parametrize(
+    "field", [f for f in Weights._fields if f not in ("confidence", "unmentioned")]
+)
 def test_the_gradient_matches_finite_differences(field):
     model, random = RelationModel(RelationSettings(fit=False)), np.random.default_rng(0)
     model.learn(muddled(150) + world(50))
     state = model._state
-    sample = HeldOutSample(state.pools, state.likeness)
+    sample = HeldOutSample(state.pools, state.likeness, 0)
     batch = np.concatenate(list(sample.batches(1))[:3])
     weights = Weights._make(w + random.uniform(0, 0.02, w.shape).astype("f") for w in state.weights)
     direction = random.uniform(-0.5, 1, getattr(weights, field).shape).astype("f")
@@ -88,7 +92,7 @@ def test_the_gradient_matches_finite_differences(field):
 def test_fitted_weights_beat_neutral_ones():
     tests, chances = muddled(300, start=5000), {}
     for fit in (False, True):
-        model = RelationModel(RelationSettings(fit=fit))
+        model = RelationModel(RelationSettings(fit=fit, plausibility=False))
         model.learn(muddled(600))
         answers = model.predict_many(tests, annotated_pairs=True, predicate="over")
         over = np.array([scene.relations[0].score for scene in answers])

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from relsage.config import read_config
 from relsage.errors import InputError, ModelError
-from relsage.relations import BUNDLED_MODEL, RelationModel, RelationSettings
+from relsage.relations import BUNDLED_MODELS, RelationModel, RelationSettings
 from relsage.relations.vote.label_index import LabelIndex
 from relsage.relations.vote.likeness import Words
 from relsage.scene import Relation, Scene, SceneObject
@@ -62,7 +62,9 @@ def test_limits_cut_the_ranked_list(model):
     everything = model.predict(scene, k=2).relations
     assert [r.score for r in everything] == sorted((r.score for r in everything), reverse=True)
     assert model.predict(scene, k=2, top=3).relations == everything[:3]
-    assert model.predict(scene, k=2, min_score=everything[4].score).relations == everything[:5]
+    least = everything[4].score
+    kept = model.predict(scene, k=2, min_score=least).relations
+    assert kept == [r for r in everything if r.score >= least] != everything
 
 
 @pytest.mark.parametrize("options", [{"k": 0}, {"top": -1}, {"k": 1.5}, {"min_score": 2}])
@@ -162,7 +164,7 @@ def test_readings_name_the_sense_and_the_kin(model):
 
 
 def test_balance_prefers_the_telling_predicate():
-    model, scene = RelationModel.pretrained(), situation("person", RULES[0][1], "on", "horse")
+    model, scene = RelationModel.pretrained("vrd"), situation("person", RULES[0][1], "on", "horse")
     plain, balanced = (
         {
             r.predicate: r.score
@@ -175,9 +177,9 @@ def test_balance_prefers_the_telling_predicate():
 
 
 def test_the_bundled_model():
-    model = RelationModel.pretrained()
-    assert BUNDLED_MODEL.stat().st_size < 5_000_000
-    assert model.settings == RelationSettings()
+    model = RelationModel.pretrained("vrd")
+    assert BUNDLED_MODELS["vrd"].stat().st_size < 5_000_000
+    assert model.settings == RelationSettings(scores="mention", plausibility=False)
     assert (
         answer(
             model, situation("person", (0, 0, 60, 200), None, "shirt", base=(5, 40, 55, 110))
@@ -191,7 +193,7 @@ def test_retrieval_takes_the_nearest_cells_that_fill_the_quota(bundled_cells, se
     cells, chance = bundled_cells, np.random.default_rng(seed)
     gaps = (chance.random((1, 2, 100)) ** chance.uniform(0.3, 3)).astype(np.float32)
     found = cells.retrieve(
-        Words(None, None, gaps, np.argsort(gaps[:, 0])), np.zeros((1, 2), np.int64)
+        Words(None, None, None, gaps, np.argsort(gaps[:, 0])), np.zeros((1, 2), np.int64)
     )[0]
     taken = np.isin(np.arange(len(cells.subjects)), found.cells[0, : found.lengths[0]])
     distances = gaps[0, 0, cells.subjects] + gaps[0, 1, cells.objects]
@@ -203,4 +205,5 @@ def test_retrieval_takes_the_nearest_cells_that_fill_the_quota(bundled_cells, se
 
 @pytest.fixture(scope="module")
 def bundled_cells():
-    return LabelIndex.of(RelationModel.pretrained()._state.pools)
+    pools = RelationModel.pretrained("vrd")._state.pools
+    return LabelIndex.of(pools, pools.voters_of(0))

@@ -105,9 +105,9 @@ def test_dropping_a_predicate_leaves_the_others_weights(model):
 
 
 def test_renaming_changes_only_the_name(model):
-    before = answer(model, world(1)[0])
+    before = answer(model, world(1)[0], scores="mention")
     model.rename_predicate("ride", "mount")
-    assert answer(model, world(1)[0]) == Relation(0, "mount", 1, before.score)
+    assert answer(model, world(1)[0], scores="mention") == Relation(0, "mount", 1, before.score)
 
 
 def test_renaming_to_another_predicate_joins_the_pools(model, tmp_path):
@@ -141,6 +141,6 @@ def test_an_edited_probability_is_matched_saved_and_shown(model, tmp_path):
 
 def test_an_unknown_predicate_gets_the_nearest(model):
     with pytest.raises(InputError, match="nearest are 'ride'"):
-        model.drop_predicate("riding")
+        model.drop_predicate("rdie")
     with pytest.raises(InputError, match="not a predicate"):
         model.rename_predicate("ride", "Unrelated")

@@ -12,13 +12,14 @@ from relsage.relations import Request
 from relsage.report import explorer
 from relsage.report.explorer import Report
 from relsage.scene import Scene
+from relsage.tagging.relater import Relater
 from tests.tagging.support import BlockDetector, paint, stable_model, stable_scene, write_photos
 
 
 def write_report(scenes, path, model, photo_of=lambda _: None, **options):
     report = Report(path, model, Request(), photo_of, **options)
     for scene in scenes:
-        report.add(scene)
+        report.add(Relater(model, Request()).as_shown(scene))
     report.finish()
 
 

@@ -25,7 +25,7 @@ def loads(monkeypatch):
     """Puts the block detector in the real one's place, and notes what each load asked for."""
     asked = []
 
-    def load(settings, labels, *, masks, only):
+    def load(settings, labels, *, masks, only, **_):
         asked.append({"name": settings.detector, "labels": [*labels], "masks": masks, "only": only})
         return BlockDetector(masks=masks)
 

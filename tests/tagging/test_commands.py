@@ -41,7 +41,8 @@ def records(text):
 
 def test_the_table_is_short_and_json_holds_every_pair(tag, photos):
     status, table, _ = tag(photos / "000.png")
-    heading, *lines = table.splitlines()
+    heading, *lines, caption = table.splitlines()
+    assert caption == "  A person riding a horse."
     assert (status, heading) == (0, str(photos / "000.png"))
     assert {" ".join(line.split()[1:]) for line in lines} == {
         "person #0 ride horse #1",

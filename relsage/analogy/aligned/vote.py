@@ -28,6 +28,7 @@ class Items(NamedTuple):
     sizes: Singles
     pools: Indices
     cell_starts: Indices
+    parts: Singles  # of its vote, what also goes into the probe's `total`
 
 
 class Scores(NamedTuple):
@@ -88,18 +89,19 @@ def padded(rows: NDArray[Any]) -> Singles:
     return wide
 
 
-def pool_votes(vote: Vote) -> Doubles:
-    """[probe, pool]"""
+def pool_votes(vote: Vote) -> tuple[Doubles, Doubles]:
+    """The votes, [probe, pool], and each probe's total."""
     votes = np.zeros((len(vote.probes.cases), len(vote.scores.facts)))
+    totals = np.zeros(len(votes))
     order = np.argsort(vote.probes.shortlists)  # so that a list's items are still in the cache
-    _vote_on_each(vote, order, Matches.room_for(vote), votes)
-    return votes
+    _vote_on_each(vote, order, Matches.room_for(vote), votes, totals)
+    return votes, totals
 
 
 def item_votes(vote: Vote) -> tuple[Indices, Doubles, Singles]:
     """For one probe: the items that vote, their votes, and their costs for gaps, [item, role]."""
     matches, votes = Matches.room_for(vote), np.zeros((1, len(vote.scores.facts)))
-    count = _vote_on_each(vote, np.zeros(1, np.int64), matches, votes)
+    count = _vote_on_each(vote, np.zeros(1, np.int64), matches, votes, np.zeros(1))
     return matches.items[:count], matches.votes[:count], matches.gap_costs[:count]
 
 
@@ -114,10 +116,14 @@ def shift_counts(items: Items, homes: Indices, cases: Bits, sign: int) -> None:
 
 
 @vectorized
-def _vote_on_each(vote: Vote, order: Indices, matches: Matches, votes: Doubles) -> int:
+def _vote_on_each(
+    vote: Vote, order: Indices, matches: Matches, votes: Doubles, totals: Doubles
+) -> int:
     count, no_pool = 0, np.int64(-1)
     for probe in order:
         count = vote_on(vote, probe, no_pool, matches, votes[probe])
+        for match in range(count):
+            totals[probe] += matches.votes[match] * vote.items.parts[matches.items[match]]
     return count
 
 

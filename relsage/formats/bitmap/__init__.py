@@ -14,7 +14,7 @@ from skimage.morphology import convex_hull_image
 from relsage.errors import InputError
 from relsage.formats.bitmap.lines import Pixels, pen_width, trace_lines
 from relsage.formats.decoding import located
-from relsage.images import ImageSource, open_image, read_image, room_for
+from relsage.images import Picture, open_image, read_image, room_for
 from relsage.ink import MAX_DOT, Ink
 
 LARGEST_SIDE = 800  # a picture is traced at no more than this,
@@ -28,7 +28,7 @@ Depth = NDArray[np.uint8]
 """How far each pixel is from the paper's color: color channel × height × width."""
 
 
-def trace_bitmap(source: ImageSource) -> Ink:
+def trace_bitmap(source: Picture) -> Ink:
     """The lines of a picture, and the outlines of its filled areas, in the picture's pixels."""
     image = read_image(source)
     if all(low > 255 - 2 * MIN_CONTRAST for low, _ in image.getextrema()):  # type: ignore[misc]
@@ -52,7 +52,7 @@ def _traced(image: Image.Image) -> Ink:
     return Ink.from_strokes([line / scale + corner for line in trace_lines(marks)])
 
 
-def _opacity(source: ImageSource) -> Image.Image | None:
+def _opacity(source: Picture) -> Image.Image | None:
     if isinstance(source, np.ndarray):
         return read_image(source[..., -1]) if source.shape[2:] in ((2,), (4,)) else None
     if not isinstance(source, Image.Image):

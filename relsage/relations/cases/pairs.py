@@ -62,8 +62,13 @@ def gather(scenes: Sequence[Scene], places: Sequence[Indices]) -> Pairs:
 
 
 def pairs_to_ask(scenes: Sequence[Scene], *, annotated: bool) -> Pairs:
-    """Every ordered pair, or only those that the scenes relate."""
-    return gather(scenes, list(map(_annotated_pairs if annotated else _every_pair, scenes)))
+    """The pairs that the scenes relate, or else all but a detector's two readings of one box."""
+    pairs = gather(scenes, list(map(_annotated_pairs if annotated else _every_pair, scenes)))
+    if annotated or not (detected := pairs.things.scores < 1).any():
+        return pairs
+    subjects, objects = pairs.things.boxes[pairs.ends.T]
+    doubles = (subjects == objects).all(axis=1) & detected[pairs.ends].all(axis=1)
+    return pairs.take(np.flatnonzero(~doubles))
 
 
 def _every_pair(scene: Scene) -> Indices:

@@ -11,7 +11,7 @@ from relsage.analogy.aligned.bits import Bits, pack
 from relsage.arrays import Indices
 from relsage.compiled import in_slices
 from relsage.errors import InputError, LimitError, nearest_words
-from relsage.lexicon.predicates import stem
+from relsage.lexicon.predicates import is_listed, stem, variants_of
 from relsage.qualitative.pair_definitions import ROLES
 from relsage.qualitative.pair_facts import FACTS, FactTable, PairFact, category_fact
 from relsage.relations.cases.pairs import Pairs
@@ -69,6 +69,8 @@ class Symbols:
 
     def pool_named(self, predicate: str) -> int:
         word = word_key(predicate)
+        if word not in self.pools.numbers and is_listed(word):
+            word = next(iter(variants_of(word, self.pools.words[1:])), word)
         if word not in self.pools.numbers:
             hint = nearest_words(word, self.pools.words[1:], stem)
             raise InputError(f"the model has no predicate {predicate!r}{hint}")

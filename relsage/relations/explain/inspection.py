@@ -20,13 +20,15 @@ class Item(msgspec.Struct, frozen=True):
     examples: int
     taught: bool
     sources: list[Source]
+    dataset: str = ""
 
     def __str__(self) -> str:
         subject, object_ = self.labels or ("*", "*")
         kind = "taught example" if self.taught else "outlier"
         if self.examples > 1:
             kind = f"generalization of {self.examples:,} examples"
-        return f"item {self.id}, {subject} {self.predicate} {object_}: {kind}"
+        origin = f" from {self.dataset}" if self.dataset else ""
+        return f"item {self.id}, {subject} {self.predicate} {object_}: {kind}{origin}"
 
     @property
     def brief(self) -> str:
@@ -101,7 +103,7 @@ def inspect(pools: RelationPools, predicate: str | None, items: int) -> Inspecti
 
 def describe_item(pools: RelationPools, position: int) -> Item:
     items, labels = pools.rough.items, pools.symbols.labels.words
-    pool, subject, object_, taught = map(int, Group.of(items.groups[position]))
+    pool, subject, object_, taught, dataset = map(int, Group.of(items.groups[position]))
     return Item(
         int(items.ids[position]),
         pools.symbols.pools.words[pool],
@@ -109,6 +111,7 @@ def describe_item(pools: RelationPools, position: int) -> Item:
         int(items.sizes[position]),
         bool(taught),
         named_sources(pools.rough.sources(position), pools.images.words),
+        "" if taught else pools.datasets.words[dataset],
     )
 
 

@@ -36,7 +36,7 @@ class Evidence(msgspec.Struct, frozen=True):
     """One retrieved item. Its `vote` is `weight` × exp(`match`)."""
 
     item: Item
-    share: float  # of the score of the item's own predicate
+    share: float  # of the answer's score
     vote: float
     weight: float
     match: float
@@ -69,14 +69,15 @@ class Answer(msgspec.Struct, frozen=True):
     evidence: list[Evidence]
     other_items: int
     other_share: float
+    datasets: dict[str, float]  # each one's share of the score
 
 
 class Explanation(msgspec.Struct, frozen=True):
     """`score` is the product of `factors`.
 
-    The vote gives each predicate its `votes` ** `confidence`, as a share of all predicates'.
-    The odds of being related are (`related_votes` / `unrelated.votes`) ** `steepness` ×
-    exp(`offset`).
+    In a model of one dataset, the vote gives each predicate its `votes` ** `confidence`, as a
+    share of all predicates'. The odds of being related are (`related_votes` / `unrelated.votes`)
+    ** `steepness` × exp(`offset`). With several, these are of the one with the most say.
     """
 
     subject: int
@@ -84,7 +85,7 @@ class Explanation(msgspec.Struct, frozen=True):
     labels: tuple[str, str]
     predicate: str
     score: float
-    factors: dict[str, float]  # predicate; then related, subject and object, where they apply
+    factors: dict[str, float]  # predicate; related, plausible, subject and object, where they apply
     answer: Answer
     rivals: list[Answer]  # the one asked about or the runner-up; with items=None, all the rest too
     unrelated: Answer
@@ -110,6 +111,7 @@ class Explanation(msgspec.Struct, frozen=True):
         meanings = {
             "predicate": f"{self.predicate}, if they are related",
             "related": "they are related",
+            "plausible": "such boxes and labels allow it",
             "subject": f"the {subject} is there",
             "object": f"the {object_} is there",
         }

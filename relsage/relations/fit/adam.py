@@ -4,9 +4,12 @@ A few scenes at a time are taken out of the counts, voted on by what remains, an
 then moves the weights toward the right predicate, and toward related or unrelated.
 """
 
+from functools import reduce
+from itertools import zip_longest
+
 import numpy as np
 
-from relsage.relations.cases.examples import UNRELATED
+from relsage.relations.fit.calibration import calibrated
 from relsage.relations.fit.held_out import BATCHES, HeldOutSample
 from relsage.relations.pools.store import RelationPools
 from relsage.relations.vote.likeness import Likeness
@@ -26,16 +29,19 @@ STEPS = {
     "odds": (0.02, 10.0),
 }
 _DAMPING = 2.4  # a weight that few examples bear on moves slowly
-_CALIBRATING = 10_000  # examples
-_CONFIDENCES = np.linspace(-0.3, 0.3, 31)
 
 
 def fit_weights(pools: RelationPools, likeness: Likeness) -> Weights:
-    sample, weights = HeldOutSample(pools, likeness), Weights.neutral(pools)
+    """Each dataset's examples are voted on by its own items, and all move the same weights."""
+    sampled = np.unique(pools.groups.dataset[pools.positions(pools.sample.ids)]).tolist()
+    samples, weights = [HeldOutSample(pools, likeness, n) for n in sampled], Weights.neutral(pools)
     adam = _Adam(weights, pools)
-    for batch in sample.batches(ROUNDS):
-        adam.step(sample.gradient(weights, batch))
-    return weights._replace(confidence=np.array([_confidence(sample, weights)], np.float32))
+    for batches in zip_longest(*(sample.batches(ROUNDS) for sample in samples)):
+        slopes = [
+            s.gradient(weights, b) for s, b in zip(samples, batches, strict=True) if b is not None
+        ]
+        adam.step(Weights._make(reduce(np.add, field) for field in zip(*slopes, strict=True)))
+    return calibrated(weights, samples)
 
 
 class _Adam:
@@ -67,21 +73,3 @@ class _Adam:
         self._weights.items[self._ids] = self._values["items"][self._factors].sum(axis=0)
         own = self._weights.pool_facts
         np.maximum(own, -self._weights.shared_fact_scores(), out=own)
-
-
-def _confidence(sample: HeldOutSample, weights: Weights) -> float:
-    """The log of the power of the votes at which first answers are as sure as they are right."""
-    losses, seen = 20 * _CONFIDENCES**2, 0
-    for batch in sample.batches(1):
-        related = batch[sample.targets.pools[batch] != UNRELATED]
-        votes = sample.votes(weights, related)[:, 1:]
-        voted = votes.any(axis=1)
-        if voted.any():
-            right = votes[voted].argmax(axis=1) + 1 == sample.targets.pools[related[voted]]
-            leading = np.sort(votes[voted], axis=1)[:, -30:]
-            behind = np.log(np.maximum(leading / leading[:, -1:], 1e-20), dtype=np.float32)
-            powers = np.exp(behind * np.exp(_CONFIDENCES, dtype=np.float32)[:, None, None])
-            losses += ((1 / powers.sum(axis=2) - right) ** 2).sum(axis=1)
-        if (seen := seen + len(related)) >= _CALIBRATING:
-            break
-    return float(_CONFIDENCES[losses.argmin()])

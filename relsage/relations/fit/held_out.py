@@ -21,12 +21,13 @@ NOVELTY = 2.2
 
 
 class HeldOutSample:
-    """What was taught or edited plays no part."""
+    """Of one dataset. What was taught or edited plays no part."""
 
-    def __init__(self, pools: RelationPools, likeness: Likeness) -> None:
-        sample, groups, items = pools.sample, pools.groups, pools.rough.items
-        homes, index = pools.positions(sample.ids), LabelIndex.of(pools)
-        self._sample, self._labels = sample, np.column_stack([groups.subject, groups.object])[homes]
+    def __init__(self, pools: RelationPools, likeness: Likeness, dataset: int) -> None:
+        groups, items, self.dataset = pools.groups, pools.rough.items, dataset
+        sample = rows_of(pools.sample, groups.dataset[pools.positions(pools.sample.ids)] == dataset)
+        homes, index = pools.positions(sample.ids), LabelIndex.of(pools, pools.voters_of(dataset))
+        self._sample, self._labels = sample, groups.labels[homes]
         answers = groups.pool[homes]
         # The sample holds fewer scenes' unrelated pairs than scenes' relations.
         unrelated = sample.keys[answers == UNRELATED]
@@ -37,7 +38,8 @@ class HeldOutSample:
         self.targets = Targets(answers, sample.keys <= last_complete, emphasis)
         learned = np.where(groups.taught, 0, items.sizes)[index.order]
         self._items = index.items(pools, pools.rough.counts(index.order), learned)
-        self._ids, self._homes = items.ids[index.order], np.argsort(index.order)[homes]
+        self._ids, by_position = items.ids[index.order], np.argsort(index.order)
+        self._homes = by_position[np.searchsorted(index.order, homes, sorter=by_position)]
         used, word_pairs = np.unique(self._labels, return_inverse=True)
         words = likeness.read([pools.symbols.labels.words[label] for label in used])
         self._shortlists, self._rows = index.retrieve(words, word_pairs)
@@ -55,7 +57,7 @@ class HeldOutSample:
         with self._held_out(batch, weights) as vote:
 
             def votes_on(part: slice) -> Doubles:
-                return pool_votes(vote._replace(probes=rows_of(vote.probes, part)))
+                return pool_votes(vote._replace(probes=rows_of(vote.probes, part)))[0]
 
             return np.concatenate(in_slices(votes_on, max(len(batch), 1), size=320))
 
@@ -63,12 +65,13 @@ class HeldOutSample:
         """The slope of the batch's loss in each weight: the vote's slopes, by the chain rule."""
         items, targets = self._items, rows_of(self.targets, batch)
         with self._held_out(batch, weights) as vote:
-            slopes = vote_slopes(vote, weights.odds, targets)
+            slopes = vote_slopes(vote, weights.odds[self.dataset], targets)
             log_sizes = np.log(np.maximum(items.sizes, 1))
         facts = slopes.facts[..., : weights.facts.shape[1]]
         by_label, by_id = np.zeros_like(weights.label_roles), np.zeros_like(weights.items)
         np.add.at(by_label, (self._labels[batch], np.arange(2)), slopes.log_gap_factors)
-        by_id[self._ids] = slopes.log_weights
+        by_dataset = np.zeros_like(weights.odds)
+        by_id[self._ids], by_dataset[self.dataset] = slopes.log_weights, slopes.calibration
         return Weights(
             facts=facts.sum(axis=0),
             pool_facts=facts,
@@ -78,8 +81,9 @@ class HeldOutSample:
             roles=slopes.log_gap_costs.sum(axis=0),
             pool_roles=slopes.log_gap_costs,
             label_roles=by_label,
-            odds=slopes.calibration,
+            odds=by_dataset,
             confidence=np.zeros_like(weights.confidence),
+            unmentioned=np.zeros_like(weights.unmentioned),
         )
 
     @contextmanager

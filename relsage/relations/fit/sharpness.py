@@ -14,7 +14,7 @@ _CHOICES = np.array([0, 2, 4, 7, 10, 15, 20, 30, 45, 70, 100, 150])
 
 def fit_sharpness(state: State) -> float:
     pools, step = state.pools, SecondStep(state.pools, SHARPNESS)
-    sample, item_pools = step.full.records.sample, pools.groups.pool
+    sample, item_pools, datasets = step.full.records.sample, pools.groups.pool, pools.groups.dataset
     if not sample:
         return SHARPNESS
     homes = pools.positions(np.array([example.rough_item for example in sample]))
@@ -23,7 +23,7 @@ def fit_sharpness(state: State) -> float:
         case = np.zeros_like(pools.rough.items.visible[:1])
         case[0, : len(example.rough_case)] = np.array(example.rough_case, np.uint64)
         pair = EncodedPairs(case, state.likeness.read(example.words), np.array([[0, 1]]))
-        voted = state.rule.item_votes(pair)
+        voted = state.rules[int(datasets[home])].item_votes(pair)
         without_itself = 1 - (voted.positions == home) / pools.rough.items.sizes[home]
         np.add.at(row, item_pools[voted.positions], voted.votes * without_itself)
     chances[:, UNRELATED] = 0

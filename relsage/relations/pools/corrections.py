@@ -14,7 +14,7 @@ def corrections(pools: RelationPools) -> dict[bytes, list[int]]:
     """The positions of the taught items, oldest first, by `case_keys`."""
     groups = pools.groups
     taught = np.flatnonzero(groups.taught)
-    labels = np.stack([groups.subject[taught], groups.object[taught]], axis=1)
+    labels = groups.labels[taught]
     found: dict[bytes, list[int]] = {}
     keys = case_keys(pools, pools.rough.items.visible[taught], labels)
     for key, item in zip(keys, taught.tolist(), strict=True):

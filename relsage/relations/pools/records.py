@@ -9,7 +9,18 @@ import numpy as np
 from relsage.analogy.aligned.bits import Bits
 from relsage.arrays import Indices
 
-_FIELD_BITS = 20
+MAX_DATASETS = 16
+WHOLE_PAIR = 60
+"""A pair with several predicates is shared among them, in parts of which a pair has so many."""
+
+_FIELDS = {
+    "pool": (0, 16),
+    "subject": (40, 20),
+    "object": (20, 20),
+    "taught": (60, 3),
+    "dataset": (16, 4),
+}
+"""Where each field of a Group starts when it is packed, and its bits."""
 _PLACE_BITS = 16
 
 
@@ -20,17 +31,20 @@ class Group(NamedTuple):
     subject: Indices
     object: Indices
     taught: Indices
+    dataset: Indices
+
+    @property
+    def labels(self) -> Indices:
+        """[row, role]"""
+        return np.column_stack([self.subject, self.object])
 
     def packed(self) -> Indices:
         """One number, which is all that the engine knows of a group."""
-        fields = self.pool, self.object, self.subject, self.taught
-        return np.asarray(sum(field << (place * _FIELD_BITS) for place, field in enumerate(fields)))
+        return np.asarray(sum(getattr(self, name) << start for name, (start, _) in _FIELDS.items()))
 
     @classmethod
     def of(cls, packed: Indices) -> "Group":
-        mask = (1 << _FIELD_BITS) - 1
-        pool, object_, subject, taught = ((packed >> (n * _FIELD_BITS)) & mask for n in range(4))
-        return cls(pool, subject, object_, taught)
+        return cls(*((packed >> start) & ((1 << bits) - 1) for start, bits in _FIELDS.values()))
 
 
 class Sample(NamedTuple):
@@ -46,10 +60,12 @@ class Triples(NamedTuple):
 
     groups: Indices
     counts: Indices
+    parts: Indices  # their examples' parts of a WHOLE_PAIR, added up
 
     def summed(self) -> "Triples":
         distinct, which = np.unique(self.groups, return_inverse=True)
-        return Triples(distinct, np.bincount(which, self.counts).astype(np.int64))
+        sums = (np.bincount(which, column).astype(np.int64) for column in (self.counts, self.parts))
+        return Triples(distinct, *sums)
 
 
 class Edit(msgspec.Struct, frozen=True):

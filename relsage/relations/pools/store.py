@@ -14,7 +14,15 @@ from relsage.qualitative.pair_facts import PairFact
 from relsage.relations.cases.examples import UNRELATED, sample_keys
 from relsage.relations.cases.pairs import Pairs
 from relsage.relations.cases.symbols import Numbering, Symbols
-from relsage.relations.pools.records import Edit, Group, Sample, Triples, pack_sources
+from relsage.relations.pools.records import (
+    MAX_DATASETS,
+    WHOLE_PAIR,
+    Edit,
+    Group,
+    Sample,
+    Triples,
+    pack_sources,
+)
 from relsage.relations.settings import RelationSettings
 from relsage.storage.names import file_name
 
@@ -39,16 +47,22 @@ class RelationPools:
         self.full: FullPools | None = None
         none = np.zeros(0, np.int64)
         self.sample = Sample(none, none, self.rough.items.visible)
-        self.triples = Triples(none, none)
+        self.triples = Triples(none, none, none)
         self.label_counts = none  # objects in learned relations
         self.images = Numbering([], "images")
         self.edits: list[Edit] = []
+        self.datasets = Numbering([], "datasets", MAX_DATASETS)
+        self.selected: frozenset[str] = frozenset()
+        """The datasets whose photos were chosen for showing their predicates."""
+        self.sought: dict[str, int | None] = {}
+        """For a detector: more labels, or other counts for learned ones. None: not sought."""
 
     def copy(self) -> "RelationPools":
         """The tables are shared, since they are replaced and never changed in place."""
         twin = copy.copy(self)
         twin.rough, twin.full = self.rough.take(), copy.deepcopy(self.full)
         twin.symbols, twin.images = self.symbols.copy(), self.images.copy()
+        twin.datasets, twin.sought = self.datasets.copy(), dict(self.sought)
         return twin
 
     @property
@@ -66,6 +80,27 @@ class RelationPools:
         learned = self.rough.items.sizes[(groups.pool != UNRELATED) & (groups.taught == 0)].sum()
         return float(np.clip(np.sqrt(learned) / 4, 1, self.settings.taught_weight))
 
+    @property
+    def sought_labels(self) -> dict[str, int]:
+        learned = dict(zip(self.symbols.labels.words, self.label_counts.tolist(), strict=True))
+        return {label: n for label, n in (learned | self.sought).items() if n is not None}
+
+    def voters_of(self, dataset: int) -> Indices:
+        """The positions of its own items, and of all that were taught."""
+        groups = self.groups
+        return np.flatnonzero((groups.dataset == dataset) | (groups.taught == 1))
+
+    def parts_of_pairs(self) -> Singles:
+        """For each item, 1 over the number of predicates that such a pair has; 0 if unrelated."""
+        groups, triples = self.groups, self.triples
+        if self.symbols.exact_labels or not len(triples.groups):
+            return np.asarray(groups.pool != UNRELATED, np.float32)
+        rows = triples.groups.searchsorted(self.rough.items.groups).clip(
+            max=len(triples.groups) - 1
+        )
+        parts = triples.parts[rows] / triples.counts[rows] / WHOLE_PAIR
+        return np.asarray(parts * (groups.pool != UNRELATED), np.float32)
+
     def positions(self, ids: Indices) -> Indices:
         return np.searchsorted(self.rough.items.ids, ids)
 
@@ -77,17 +112,23 @@ class RelationPools:
             counts[ids == edit.item, edit.fact] = edit.probability * sizes[ids == edit.item]
         return counts
 
-    def add(self, pairs: Pairs, pools: Indices, *, taught: bool) -> Indices:
-        """Give the positions of the examples' items. A taught example stays one of its own."""
+    def add(self, pairs: Pairs, pools: Indices, dataset: int | None) -> Indices:
+        """Give the examples' items' positions. Those of no dataset are taught, and kept whole."""
+        taught, datasets = dataset is None, np.full_like(pools, dataset or 0)
         labels = self._number_labels(pairs)
         ends, flags, related = labels[pairs.ends], np.full_like(pools, taught), pools != UNRELATED
         self._make_room_for_labels()
-        triples = Group(pools, ends[:, 0], ends[:, 1], flags).packed()[related]
-        self.triples = joined([self.triples, Triples(triples, np.ones_like(triples))]).summed()
+        triples = Group(pools, ends[:, 0], ends[:, 1], flags, datasets).packed()[related]
+        same_pair = np.unique(pairs.ends[related] @ [len(labels), 1], return_inverse=True)[1]
+        parts = WHOLE_PAIR // np.bincount(same_pair)[same_pair].clip(max=WHOLE_PAIR)
+        self.triples = joined([self.triples, Triples(triples, np.ones_like(parts), parts)]).summed()
         subjects, objects = self.group_labels(ends).T
         images = np.array([self.images.add(file_name(scene.image)) for scene in pairs.scenes])
         sources = pack_sources(images[pairs.scene_numbers], pairs.places)
-        cases, groups = self.symbols.encode(pairs, ends), Group(pools, subjects, objects, flags)
+        cases, groups = (
+            self.symbols.encode(pairs, ends),
+            Group(pools, subjects, objects, flags, datasets),
+        )
         homes = self.rough.add(cases, groups.packed(), sources, merge=not taught)
         ids = self.rough.items.ids[homes]
         if not taught:
@@ -128,7 +169,7 @@ class RelationPools:
         self.keep(numbers[self.groups.pool] >= 0)
         self.rough = self.rough.take(groups=moved(self.rough.items.groups))
         triples = rows_of(self.triples, numbers[Group.of(self.triples.groups).pool] >= 0)
-        self.triples = Triples(moved(triples.groups), triples.counts).summed()
+        self.triples = triples._replace(groups=moved(triples.groups)).summed()
         self.symbols.name_pools(predicates)
         if self.full:
             self.full.renumber_pools(numbers)
@@ -153,12 +194,12 @@ class RelationPools:
     def _add_to_sample(self, new: Sample) -> None:
         sample = joined([self.sample, new])
         order = np.argsort(sample.keys, kind="stable")
-        unrelated = (self.groups.pool[self.positions(sample.ids)] == UNRELATED)[order]
-        room = np.where(
-            unrelated,
-            np.cumsum(unrelated) <= SAMPLE_UNRELATED,
-            np.cumsum(~unrelated) <= SAMPLE_RELATED,
-        )
+        groups = rows_of(self.groups, self.positions(sample.ids[order]))
+        room = np.zeros(len(order), bool)
+        for dataset in range(len(self.datasets)):
+            for related, most in (True, SAMPLE_RELATED), (False, SAMPLE_UNRELATED):
+                own = (groups.dataset == dataset) & ((groups.pool != UNRELATED) == related)
+                room[np.flatnonzero(own)[:most]] = True
         self.sample = rows_of(sample, order[room])
 
 

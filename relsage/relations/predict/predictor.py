@@ -1,18 +1,23 @@
-"""From votes to probabilities: which predicate, and whether the pair is related at all."""
+"""From votes to probabilities: which word someone would use for a pair, and what is true of it."""
 
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from relsage.analogy.aligned.gradient import LOG_STEEPNESS, OFFSET
 from relsage.arrays import Doubles, Indices
 from relsage.errors import ModelError
 from relsage.relations.cases.examples import UNRELATED
 from relsage.relations.cases.pairs import Pairs
 from relsage.relations.pools.corrections import case_keys, corrections, same_shape
+from relsage.relations.pools.records import Group
+from relsage.relations.predict.datasets import Dataset, DatasetVote, pooled_truth, pooled_words
+from relsage.relations.predict.kinds import Kinds
+from relsage.relations.request import Request
 from relsage.relations.state import State
 from relsage.relations.vote.likeness import Words
+from relsage.relations.vote.plausibility import Plausibility, Plausible
 from relsage.relations.vote.rules import EncodedPairs
+from relsage.relations.vote.usage import Usage
 
 if TYPE_CHECKING:
     from relsage.analogy import CaseBatch
@@ -24,39 +29,73 @@ CORRECTION = 0.99
 BALANCE = 0.012
 """With `balance`, a predicate with this share of the examples counts twice, and rarer ones more."""
 
+_LEAST_COVERAGE = 0.1  # of the best dataset's, for another to be asked about a pair's labels
 
-class PairProbabilities(NamedTuple):
-    steps: dict[str, Doubles]  # P(predicate | related), [pair, pool], after each step
-    related: Doubles
+
+class PairVotes(NamedTuple):
+    """All that was found for some pairs, before it is turned into scores."""
+
+    datasets: list[DatasetVote]
+    plausible: Plausible | None
     taught: dict[int, list[int]]  # for the pairs that were corrected, the items that say so
+    shapes: Doubles | None = None  # [pair, pool]: what the second step multiplied the words by
     full: "tuple[CaseBatch, Finalists] | None" = None  # for the pairs with masks
 
+
+class Mentions(NamedTuple):
+    steps: dict[str, Doubles]  # P(word | related), [pair, pool], after each step
+    related: Doubles  # [pair]: that someone would relate it at all
+
     @property
-    def predicates(self) -> Doubles:
+    def words(self) -> Doubles:
         return next(reversed(self.steps.values()))
+
+
+class Truths(NamedTuple):
+    """The chance that each predicate is true, [pair, pool]."""
+
+    voted: Doubles  # by its own votes
+    own_way: Doubles  # or as one of its kinds is
+    final: Doubles  # or as its inverse is of the reversed pair
 
 
 class Predictor:
     """Answers for one state of a model, on any number of threads."""
 
     def __init__(self, state: State) -> None:
-        pools, weights, groups = state.pools, state.weights, state.pools.groups
+        pools, groups = state.pools, state.pools.groups
         if (groups.pool == UNRELATED).all():
             raise ModelError("the model has learned no relations yet")
-        self.state, self.pools, self.rule, self.item_pools = state, pools, state.rule, groups.pool
+        self.state, self.pools, self.item_pools = state, pools, groups.pool
+        self.label_counts = pools.sought_labels
+        self.kinds = Kinds(pools.symbols.pools.words)
+        self.datasets = [Dataset(state, number, self.kinds) for number in state.rules]
+        self.plausibility = None
+        if pools.settings.plausibility:
+            self.plausibility = Plausibility(pools, state.unseen)
+        self._coverage = None
+        if len(self.datasets) > 1:
+            used = Group.of(pools.triples.groups)
+            learned = used.taught == 0
+            users = used.dataset[learned], len(pools.datasets), used.labels[learned]
+            self._coverage = Usage(*users, state.unseen)
         self.second_step: SecondStep | None = None
         if pools.has_shapes:
             from relsage.relations.predict import second_step
 
             self.second_step = second_step.SecondStep(pools, state.sharpness)
-        self.steepness = float(np.exp(weights.odds[LOG_STEEPNESS]))
-        self.offset = float(weights.odds[OFFSET])
-        self.confidence = float(np.exp(weights.confidence.item()))
         self._corrections = corrections(pools)
         support = pools.rough.items.sizes * np.where(groups.taught, pools.taught_weight, 1)
         examples = np.bincount(groups.pool, support, len(pools.symbols.pools))
         examples[UNRELATED] = 0
-        self._rarity = 1 + BALANCE * examples.sum() / np.maximum(examples, 1)
+        self.rarity = 1 + BALANCE * examples.sum() / np.maximum(examples, 1)
+
+    def scores_mentions(self, request: Request) -> bool:
+        """Annotators also write down the implausible, so mentions are not held to plausibility."""
+        return (request.scores or self.pools.settings.scores) == "mention"
+
+    def scores_truth(self, request: Request) -> bool:
+        return not (request.annotated_pairs or self.scores_mentions(request))
 
     def encode(self, pairs: Pairs, words: Words) -> EncodedPairs:
         """`words` is how the model's `likeness` reads `pairs.words`."""
@@ -64,43 +103,93 @@ class Predictor:
         cases = self.pools.symbols.encode(pairs, words.labels[word_pairs])
         return EncodedPairs(cases, words, word_pairs)
 
-    def probabilities(
-        self, pairs: Pairs, encoded: EncodedPairs, votes: Doubles, *, balance: bool
-    ) -> PairProbabilities:
-        found = self._calibrated(votes, balance)
+    def vote(self, pairs: Pairs, encoded: EncodedPairs) -> PairVotes:
+        coverage = np.ones((len(pairs.ends), len(self.pools.datasets) or 1))
+        if self._coverage:
+            coverage = self._coverage.of_pairs(encoded.words.words, encoded.word_pairs).astype(
+                float
+            )
+        asked = coverage >= _LEAST_COVERAGE * coverage.max(axis=1, keepdims=True)
+        datasets = []
+        for dataset in self.datasets:
+            if len(rows := np.flatnonzero(asked[:, dataset.number])):
+                votes = dataset.rule.pool_votes(encoded.take(rows))
+                datasets.append(
+                    DatasetVote.of(dataset, rows, *votes, coverage[rows, dataset.number])
+                )
+        plausible = self.plausibility.of(encoded) if self.plausibility else None
+        found = PairVotes(datasets, plausible, self._corrected(pairs, encoded))
         if self.second_step and len(masked := pairs.masked()):
-            found = self._with_shapes(self.second_step, found, pairs, masked)
-        if self._corrections:
-            self._correct(found, pairs, encoded)
+            return self._with_shapes(self.second_step, found, pairs, masked)
         return found
 
-    def _calibrated(self, votes: Doubles, balance: bool) -> PairProbabilities:
-        against, votes = votes[:, UNRELATED], votes.copy()
-        votes[:, UNRELATED] = 0
-        total = votes.sum(axis=1)
-        odds_against = (against / total) ** self.steepness * np.exp(-self.offset)
-        votes = (votes / total[:, None]) ** self.confidence
-        steps = {"vote": votes / votes.sum(axis=1, keepdims=True)}
-        if balance:
-            favored = votes * self._rarity
-            steps["balance"] = favored / favored.sum(axis=1, keepdims=True)
-        return PairProbabilities(steps, 1 / (1 + odds_against), {})
+    def mentions(self, votes: PairVotes, count: int, request: Request) -> Mentions:
+        words, related = pooled_words(votes.datasets, (count, len(self.rarity)))
+        steps = {"vote": words}
+        if votes.plausible and not self.scores_mentions(request):
+            allowed = words * votes.plausible.boxes * votes.plausible.labels
+            related *= allowed.sum(axis=1)
+            words = steps["plausibility"] = _normalized(allowed)
+        if votes.shapes is not None:
+            words = steps["shapes"] = words * votes.shapes
+        if request.balance:
+            words = steps["balance"] = _normalized(words * self.rarity)
+        if votes.taught:
+            words = steps["correction"] = words.copy()
+        for pair, items in votes.taught.items():
+            pools = self._taught_pools(items)
+            related[pair] = bool(pools)
+            if pools:
+                words[pair] *= 1 - CORRECTION
+                np.add.at(words[pair], pools, CORRECTION / len(pools))
+        return Mentions(steps, related)
+
+    def truths(self, votes: PairVotes, reversed_rows: Indices) -> Truths:
+        """`reversed_rows` gives, for each pair, the row of the same pair the other way round."""
+        voted = pooled_truth(self.reshared(votes), (len(reversed_rows), len(self.rarity)))
+        if votes.plausible:
+            voted *= votes.plausible.boxes * votes.plausible.labels
+        for pair, items in votes.taught.items():
+            pools = self._taught_pools(items)
+            voted[pair] *= 1 - CORRECTION if pools else 0
+            voted[pair, pools] += CORRECTION
+        own_way = np.maximum(voted, self.kinds.from_implying.gathered(voted, np.maximum))
+        inverse = self.kinds.from_inverses.gathered(own_way, np.maximum)[reversed_rows]
+        inverse[list(votes.taught)] = 0
+        return Truths(voted, own_way, np.maximum(own_way, inverse))
+
+    def reshared(self, votes: PairVotes) -> list[DatasetVote]:
+        """The datasets' votes, shared out anew as the second step found."""
+        if (shapes := votes.shapes) is None:
+            return votes.datasets
+        return [
+            each._replace(
+                shares=_normalized(each.shares * shapes[np.ix_(each.rows, each.dataset.pools)])
+            )
+            for each in votes.datasets
+        ]
+
+    def _taught_pools(self, items: list[int]) -> list[int]:
+        return [pool for pool in self.item_pools[items].tolist() if pool != UNRELATED]
 
     def _with_shapes(
-        self, step: "SecondStep", found: PairProbabilities, pairs: Pairs, masked: Indices
-    ) -> PairProbabilities:
+        self, step: "SecondStep", votes: PairVotes, pairs: Pairs, masked: Indices
+    ) -> PairVotes:
         from relsage.relations.cases.full import full_cases
 
         categories = list(map(self.state.likeness.nearest_known, pairs.words))
         cases = full_cases(pairs.take(masked), categories, further=step.full.further)
-        chances = found.predicates.copy()
-        finalists = step.finalists(chances[masked], cases)
-        chances[masked] = step.share_out(chances[masked], finalists, step.sharpness)
-        return found._replace(steps=found.steps | {"shapes": chances}, full=(cases, finalists))
+        before = self.mentions(votes._replace(taught={}), len(pairs.ends), Request()).words
+        finalists, factors = step.finalists(before[masked], cases), np.ones_like(before)
+        after = step.share_out(before[masked], finalists, step.sharpness)
+        factors[masked] = after / np.maximum(before[masked], 1e-300)
+        return votes._replace(shapes=factors, full=(cases, finalists))
 
-    def _correct(self, found: PairProbabilities, pairs: Pairs, encoded: EncodedPairs) -> None:
-        """Let what was taught of these very cases outrank the vote."""
-        labels = encoded.words.labels[encoded.word_pairs]
+    def _corrected(self, pairs: Pairs, encoded: EncodedPairs) -> dict[int, list[int]]:
+        """What was taught of these very cases."""
+        if not self._corrections:
+            return {}
+        taught, labels = {}, encoded.words.labels[encoded.word_pairs]
         for pair, key in enumerate(case_keys(self.pools, encoded.cases, labels)):
             items = self._corrections.get(key, [])
             if items and self.second_step:
@@ -108,12 +197,9 @@ class Predictor:
 
                 items = [i for i in items if same_shape(self.pools, i, signature(pairs, pair))]
             if items:
-                found.taught[pair] = items
-        if found.taught:
-            found.steps["correction"] = found.predicates.copy()
-        for pair, items in found.taught.items():
-            pools = [pool for pool in self.item_pools[items] if pool != UNRELATED]
-            found.related[pair] = bool(pools)
-            if pools:
-                found.predicates[pair] *= 1 - CORRECTION
-                np.add.at(found.predicates[pair], pools, CORRECTION / len(pools))
+                taught[pair] = items
+        return taught
+
+
+def _normalized(table: Doubles) -> Doubles:
+    return np.asarray(table / (table.sum(axis=1, keepdims=True) + 1e-300))

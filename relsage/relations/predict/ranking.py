@@ -8,42 +8,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relsage.arrays import Indices
-from relsage.compiled import in_slices
 from relsage.relations.cases.pairs import Pairs
-from relsage.relations.predict.predictor import Predictor
+from relsage.relations.predict.predictor import PairVotes, Predictor
+from relsage.relations.predict.scoring import pair_scores, vote_in_slices
 from relsage.relations.request import Request
 from relsage.scene import Relation, Scene
 
-_SLICE_CELLS = 1 << 17  # pairs × pools that one thread works on at a time
-
 
 def relate(predictor: Predictor, pairs: Pairs, request: Request) -> Iterator[Scene]:
-    symbols, words = predictor.pools.symbols, predictor.state.likeness.read(pairs.words)
+    symbols = predictor.pools.symbols
     predicates = symbols.pools.words[1:]
     only = None if request.predicate is None else symbols.pool_named(request.predicate) - 1
-    shape = (
-        len(pairs.ends),
-        min(request.k or len(predicates), len(predicates)) if only is None else 1,
-    )
-    best, scores = np.empty(shape, np.int64), np.empty(shape)
-    # Pairs with the same labels share their retrieval, and those of one scene their geons.
-    by_labels = np.lexsort(pairs.things.labels[pairs.ends].T)
-    order = np.arange(len(by_labels)) if predictor.second_step else by_labels
+    each = min(request.k or len(predicates), len(predicates)) if only is None else 1
+    best, scores = np.empty((len(pairs.ends), each), np.int64), np.empty((len(pairs.ends), each))
 
-    def answer(part: slice) -> None:
-        rows = order[part]
-        some = pairs.take(rows)
-        encoded = predictor.encode(some, words)
-        votes = predictor.rule.pool_votes(encoded)
-        found = predictor.probabilities(some, encoded, votes, balance=request.balance)
-        chances = found.predicates[:, 1:]
-        best[rows] = likeliest(chances, request.k) if only is None else only
-        scores[rows] = np.take_along_axis(chances, best[rows], axis=1)
-        if not request.annotated_pairs:
-            scores[rows] *= (found.related * some.presence)[:, None]
+    def choose(rows: Indices, some: Pairs, votes: PairVotes) -> None:
+        found = pair_scores(predictor, some, votes, request)
+        best[rows] = likeliest(found.preference[:, 1:], request.k) if only is None else only
+        scores[rows] = np.take_along_axis(found.scores[:, 1:], best[rows], axis=1)
 
-    in_slices(answer, len(order), size=min(max(_SLICE_CELLS // len(symbols.pools), 16), 2048))
-    return ranked_scenes(pairs, predicates, best, np.minimum(scores, 1), request)
+    vote_in_slices(predictor, pairs, choose)
+    return ranked_scenes(pairs, predicates, best, scores, request)
 
 
 def likeliest(chances: NDArray[Any], k: int | None) -> Indices:
@@ -66,4 +51,4 @@ def ranked_scenes(
         subjects, objects = places[start + order // scores.shape[1]].T.tolist()
         words = names[best[start:stop].ravel()[order]].tolist()
         relations = list(map(Relation, subjects, words, objects, own[order].tolist()))
-        yield scene.replace(relations=relations, unrelated=[])
+        yield scene.with_answers(relations)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relsage.analogy.aligned.vote import Items, Shortlists, padded
-from relsage.arrays import Indices, Singles
+from relsage.arrays import Indices, Singles, rows_of
 from relsage.compiled import compiled, in_slices
 from relsage.relations.cases.examples import UNRELATED
 from relsage.relations.pools.store import RelationPools
@@ -31,8 +31,12 @@ class LabelIndex(NamedTuple):
     quotas: Indices  # the items to retrieve from each section
 
     @classmethod
-    def of(cls, pools: RelationPools) -> "LabelIndex":
-        groups, labels, voters = pools.groups, len(pools.symbols.labels), pools.settings.voters
+    def of(cls, pools: RelationPools, members: Indices) -> "LabelIndex":
+        groups, labels, voters = (
+            rows_of(pools.groups, members),
+            len(pools.symbols.labels),
+            pools.settings.voters,
+        )
         related = np.where(groups.taught, _TAUGHT, _LEARNED)
         sections = np.where(groups.pool == UNRELATED, _UNRELATED, related)
         by_subject = sections * labels + groups.subject
@@ -44,7 +48,7 @@ class LabelIndex(NamedTuple):
             np.array(_SECTIONS)[:, None] * labels + np.arange(labels + 1),
         )
         return cls(
-            order,
+            members[order],
             np.append(starts, len(order)),
             groups.subject[firsts],
             groups.object[firsts],
@@ -54,8 +58,8 @@ class LabelIndex(NamedTuple):
 
     def items(self, pools: RelationPools, counts: NDArray[Any], sizes: Indices) -> Items:
         """`counts` and `sizes` are in the index's order."""
-        item_pools = pools.groups.pool[self.order]
-        return Items(padded(counts), sizes.astype(np.float32), item_pools, self.starts)
+        item_pools, parts = pools.groups.pool[self.order], pools.parts_of_pairs()[self.order]
+        return Items(padded(counts), sizes.astype(np.float32), item_pools, self.starts, parts)
 
     def retrieve(self, words: Words, word_pairs: Indices) -> tuple[Shortlists, Indices]:
         """A list for each distinct pair of words, and the number of each pair's list."""

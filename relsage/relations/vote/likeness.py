@@ -29,7 +29,7 @@ class Profiles(NamedTuple):
 
 def build_profiles(pools: RelationPools, unseen: UnseenLabels) -> Profiles:
     triples = rows_of(pools.triples, Group.of(pools.triples.groups).taught == 0)
-    pool, subject, object_, _ = Group.of(triples.groups)
+    pool, subject, object_, *_ = Group.of(triples.groups)
     words = pools.symbols.labels.words
     tallies = [
         _tally(labels, others, triples.counts, len(words) + 1)
@@ -52,6 +52,7 @@ def build_profiles(pools: RelationPools, unseen: UnseenLabels) -> Profiles:
 class Words(NamedTuple):
     """How a model reads the labels of some scenes, a row a word."""
 
+    words: Sequence[str]
     labels: Indices  # the model's number for it, or -1
     gap_factors: Singles  # [word, role]: fitted, on what its gaps cost
     gaps: Singles  # [word, role, label]: 0 for the same, and about 1 for nothing in common
@@ -73,7 +74,7 @@ class Likeness:
         self._read = lru_cache(_CACHED_GAPS // max(len(self._labels), 1))(self._read_word)
 
     def read(self, words: Sequence[str]) -> Words:
-        return Words._make(map(np.array, zip(*map(self._read, words or [""]), strict=True)))
+        return Words(words, *map(np.array, zip(*map(self._read, words or [""]), strict=True)))
 
     def _read_word(self, word: str) -> tuple[int, Singles, Singles, Indices]:
         factors = np.exp(blended(self._log_factors, [self._unseen.blend(word)])[0])

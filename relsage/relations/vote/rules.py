@@ -24,6 +24,9 @@ class EncodedPairs(NamedTuple):
     words: Words
     word_pairs: Indices  # [pair, role], into `words`
 
+    def take(self, rows: Indices) -> "EncodedPairs":
+        return EncodedPairs(self.cases[rows], self.words, self.word_pairs[rows])
+
 
 class ItemVotes(NamedTuple):
     """The items that voted on one pair. Each vote is its weight times exp(match)."""
@@ -37,16 +40,16 @@ class ItemVotes(NamedTuple):
 class WeightedVote:
     """Every retrieved item votes, by its support and by how well it matches."""
 
-    def __init__(self, pools: RelationPools, weights: Weights) -> None:
-        self._pools, self._index = pools, LabelIndex.of(pools)
+    def __init__(self, pools: RelationPools, members: Indices, weights: Weights) -> None:
+        self._pools, self._index = pools, LabelIndex.of(pools, members)
         order, items = self._index.order, pools.rough.items
         self._items = self._index.items(pools, pools.edited_counts(order), items.sizes[order])
         boosts = (pools.groups.taught[order] * np.log(pools.taught_weight)).astype(np.float32)
         scores = weights.scores(self._items, items.ids[order])
         self._scores = scores._replace(log_weights=scores.log_weights + boosts)
 
-    def pool_votes(self, pairs: EncodedPairs) -> Doubles:
-        """[pair, pool]"""
+    def pool_votes(self, pairs: EncodedPairs) -> tuple[Doubles, Doubles]:
+        """[pair, pool]; and each pair's related votes, with an example's pair counted once."""
         return vote.pool_votes(self._retrieve(pairs))
 
     def item_votes(self, pair: EncodedPairs) -> ItemVotes:
@@ -72,18 +75,18 @@ class WeightedVote:
 class BestItem:
     """The paper's way: MAC/FAC over all pools, each pool standing on its best retrieved item."""
 
-    def __init__(self, pools: RelationPools) -> None:
+    def __init__(self, pools: RelationPools, members: Indices) -> None:
         self._pools, self._item_pools = pools, pools.groups.pool
         every, sizes = np.arange(len(pools.rough)), pools.rough.items.sizes[:, None]
         self._visible = pack(is_likely(pools.edited_counts(every), sizes, pools.settings.cutoff))
-        related = self._item_pools != UNRELATED
-        self._searched_apart = [every[related], every[~related]]
+        related = self._item_pools[members] != UNRELATED
+        self._searched_apart = [members[related], members[~related]]
 
-    def pool_votes(self, pairs: EncodedPairs) -> Doubles:
+    def pool_votes(self, pairs: EncodedPairs) -> tuple[Doubles, Doubles]:
         items, item_votes = self._retrieve(pairs.cases)
         votes = np.zeros((len(items), len(self._pools.symbols.pools)))
         np.maximum.at(votes, (np.arange(len(items))[:, None], self._item_pools[items]), item_votes)
-        return votes
+        return votes, votes[:, UNRELATED + 1 :].sum(axis=1)
 
     def item_votes(self, pair: EncodedPairs) -> ItemVotes:
         items, votes = (column[0] for column in self._retrieve(pair.cases))

@@ -23,12 +23,16 @@ class Weights(NamedTuple):
     roles: Singles  # [role]: the log of a factor on the cost of a gap between labels,
     pool_roles: Singles  # [pool, role]: the same, by the item's pool,
     label_roles: Singles  # [label, role]: and by the pair's label
-    odds: Singles  # the log of the slope, and the offset, of the log odds of being related
+    odds: (
+        Singles  # [dataset, 2]: the log of the slope, and the offset, of its log odds of `related`
+    )
     confidence: Singles  # [1]: the log of the power to which the predicates' votes are raised
+    unmentioned: Singles  # [dataset]: added to those log odds, for what is true and went unsaid
 
     @classmethod
     def neutral(cls, pools: RelationPools) -> "Weights":
         count, facts = len(pools.symbols.pools), pools.rough.fact_count
+        datasets = max(len(pools.datasets), 1)
         shapes = {
             "facts": (3, facts),
             "pool_facts": (count, 3, facts),
@@ -38,8 +42,9 @@ class Weights(NamedTuple):
             "roles": 2,
             "pool_roles": (count, 2),
             "label_roles": (len(pools.symbols.labels) + 1, 2),  # the last is for labels at large
-            "odds": 2,
+            "odds": (datasets, 2),
             "confidence": 1,
+            "unmentioned": datasets,
         }
         return cls._make(np.zeros(shapes[field], np.float32) for field in cls._fields)
 

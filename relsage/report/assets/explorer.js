@@ -17,6 +17,8 @@ function makeCard(photo) {
   const { figure, draw } = makeFigure(details, photo.name, { choose });
   let chosen;
 
+  const repeatsOf = (relation) => relations.filter((other) => other.line === relation.line);
+
   function light(relation) {
     draw(graph.length ? graph : relations.slice(0, 1), relation ?? chosen);
   }
@@ -27,18 +29,21 @@ function makeCard(photo) {
     refresh(relation);
   }
 
+  // A line's repeats are counted, and listed only while one of them is open.
   function refresh(focused) {
-    list.replaceChildren(...relations.map(item));
-    list.children[relations.indexOf(focused)]?.firstChild.focus({ preventScroll: true });
+    const listed = relations.filter((one) => repeatsOf(one)[0] === one || repeatsOf(one).includes(chosen));
+    list.replaceChildren(...listed.map(item));
+    list.children[listed.indexOf(focused)]?.firstChild.focus({ preventScroll: true });
     light();
   }
 
   function item(relation) {
+    const repeats = repeatsOf(relation), count = repeats.includes(chosen) ? 1 : repeats.length;
     const row = html("button", {
       class: "relation", "aria-expanded": relation === chosen, onclick: () => choose(relation),
       onpointerenter: () => light(relation), onpointerleave: () => light(),
       onkeyup: () => light(relation), onblur: () => light(),
-    }, sentence(photo, relation), scoreBar(relation.score));
+    }, sentence(photo, relation, count), scoreBar(relation.score));
     return html("li", {}, row, relation === chosen && html("div", { class: "why" },
       correctionForm(photo, relation, () => refresh(relation)), whyPanel(photo.whys[relation.at])));
   }
@@ -50,14 +55,19 @@ function makeCard(photo) {
     html("div", {},
       html("h2", {}, file),
       html("p", { class: "muted about" }, folder && `${folder} · `, counted(details.scene.objects.length, "object")),
-      relations.length ? list : html("p", { class: "muted" }, "No relations.")));
+      details.caption && html("p", { class: "told" }, details.caption),
+      relations.length ? list : html("p", { class: "muted" }, "No relations."),
+      details.alone.length && html("p", { class: "sentence alone" }, details.alone.map((places) => html("span",
+        { class: "chip", style: `background: ${details.things[places[0]]?.color}` },
+        places.length > 1 && `${places.length} × `, details.scene.objects[places[0]].label)))));
 }
 
-function sentence(photo, relation) {
+function sentence(photo, relation, count) {
   const chip = (index) => html("span", { class: "chip", style: `background: ${photo.details.things[index].color}` },
     photo.details.scene.objects[index].label);
   const correction = photo.corrections.get(pairOf(relation));
   return html("span", { class: "sentence" },
+    count > 1 && html("b", {}, `${count} ×`),
     chip(relation.subject),
     html(correction ? "del" : "span", { class: "predicate" }, relation.predicate),
     correction && html("ins", {}, correction.predicate ?? "not related"),

@@ -10,6 +10,7 @@ from relsage.images import read_image
 from relsage.report.pictures.diagram import MASK_OPACITY, Diagram, diagram_of, font, mask_image
 from relsage.scene import Box, Relation, Scene
 from relsage.scene.shortlist import shortlist
+from relsage.summary.showing import first_lines_first
 
 ARROWS = 7
 FONT_SIZE = 19
@@ -24,12 +25,14 @@ def draw_scene(
     *,
     relations: Sequence[Relation] | None = None,
 ) -> Image.Image:
-    """Draw `relations`, by default the scene's best few, and the objects that they name.
+    """Draw `relations`, by default a summary's lines or else the best few, and their objects.
 
     The picture's longer side is 1,000 pixels. Without a photo, the boxes stand on a plain ground.
     """
     image = None if photo is None else read_image(photo)
-    shown = shortlist(scene, ARROWS) if relations is None else relations
+    if relations is None and not scene.is_summary:
+        scene = scene.replace(relations=shortlist(scene, ARROWS))
+    shown = first_lines_first(scene)[:ARROWS] if relations is None else relations
     diagram = diagram_of(scene, shown, image.size if image else None, FONT_SIZE)
     picture = Image.new("RGB", diagram.canvas, BACKDROP)
     if image:

@@ -10,6 +10,7 @@ from PIL import Image, ImageFont
 
 from relsage.report.pictures.layout import Pair, Size, lay_out
 from relsage.scene import Box, Mask, Relation, Scene
+from relsage.summary.showing import lone_objects
 
 CANVAS = 1000
 """The canvas's longer side. Every length in a diagram is in these units."""
@@ -65,10 +66,11 @@ def diagram_of(
     canvas = (max(frame[0], SHORTEST_SIDE), max(frame[1], SHORTEST_SIDE))
     boxes = [_scaled(thing.box, scale, frame) for thing in scene.objects]
     ends = [end for relation in relations for end in (relation.subject, relation.object)]
-    shown = list(dict.fromkeys(ends)) or list(range(min(len(boxes), MAX_LONE_OBJECTS)))
+    alone = [place for places in lone_objects(scene) for place in places][:MAX_LONE_OBJECTS]
+    shown = list(dict.fromkeys(ends + alone)) or list(range(min(len(boxes), MAX_LONE_OBJECTS)))
     names = {index: _brief(scene.objects[index].label) for index in shown}
     captions = _captions(relations[:arrows])
-    labeled = [index for pair in captions for index in pair] or shown[:MAX_LONE_OBJECTS]
+    labeled = [index for pair in captions for index in pair] + alone or shown[:MAX_LONE_OBJECTS]
     layout = lay_out(
         canvas,
         boxes,

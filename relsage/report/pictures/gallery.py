@@ -4,9 +4,8 @@ from collections import Counter
 from pathlib import Path, PureWindowsPath
 
 from relsage.relations import Request
-from relsage.report.pictures import ARROWS, draw_scene
+from relsage.report.pictures import draw_scene
 from relsage.scene import Scene
-from relsage.scene.shortlist import shortlist
 from relsage.storage.generated import PICTURE_MARK, unless_generated
 from relsage.storage.output import atomic_write
 from relsage.tagging.photos import DRAWN, PhotoOf
@@ -15,7 +14,7 @@ MAX_STEM = 60
 
 
 class Gallery:
-    """Draws a scene's best few relations, or all that it has if the request has a `top`."""
+    """Draws each scene that it is given: all of its relations if the request has a `top`."""
 
     def __init__(self, folder: Path, photo_of: PhotoOf, request: Request, *, force: bool) -> None:
         self._folder, self._photo_of, self._force = folder, photo_of, force
@@ -27,7 +26,7 @@ class Gallery:
         while (count := self._uses[stem.casefold()]) > 1:
             stem = f"{stem}-{count}"
             self._uses[stem.casefold()] += 1
-        relations = shortlist(scene, ARROWS, whole=self._whole)
+        relations = scene.relations if self._whole and not scene.is_summary else None
         picture = draw_scene(scene, self._photo_of(scene), relations=relations)
         path = self._folder / (stem + DRAWN)
         with atomic_write(path, force=self._force, objection=unless_generated) as file:

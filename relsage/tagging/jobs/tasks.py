@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from relsage.formats import encode_scene, stream_scenes
-from relsage.relations import BUNDLED_MODEL
+from relsage.relations.model import BUNDLED_MODELS, bundled_name
 from relsage.scene import Scene
 from relsage.storage.output import resolved
 from relsage.tagging.jobs.runner import Job, Outcome
@@ -60,7 +60,7 @@ def relate_job(
 
 def model_settings(model: Path | None, senses: Sequence[str] | None) -> dict[str, Any]:
     """What tells one job's model from another's."""
-    file = resolved(model) if model and resolved(model).exists() else BUNDLED_MODEL
+    file = BUNDLED_MODELS[name] if (name := bundled_name(model)) else resolved(str(model))
     digest = hashlib.sha256(file.read_bytes()).hexdigest()
     return {"model": digest, "sense": senses or []}
 

@@ -1,0 +1,56 @@
+"""OWL's embeddings of phrases. They are kept on disk: hundreds take seconds to work out."""
+
+import hashlib
+import io
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+import torch
+from huggingface_hub import cached_assets_path
+from torch.nn import functional
+
+from relsage.arrays import Singles
+from relsage.errors import OutputError
+from relsage.lexicon.everyday import everyday_names, everyday_things
+from relsage.storage.output import write_file
+
+# A bare word and a sentence make different mistakes; further sentences add nothing.
+PROMPTS = ("{}", "a photo of a {}")
+
+
+def phrase_queries(phrases: Sequence[str], towers: Any, tokenizer: Any) -> Singles:
+    """A unit vector for each phrase. Only those of the everyday list are kept on disk."""
+    everyday = [*everyday_things(), *everyday_names()]
+    projection = towers.text_projection.weight.detach().cpu().numpy()
+    key = hashlib.sha256(repr((everyday, PROMPTS)).encode() + projection.tobytes()).hexdigest()
+    file = None
+    try:
+        file = Path(cached_assets_path("relsage", "queries"), f"{key[:32]}.npz")
+        with np.load(file) as stored:  # a zip, so that damage shows
+            queries = stored["queries"]
+    except (BadZipFile, EOFError, KeyError, OSError, ValueError):
+        queries = _embedded(everyday, towers, tokenizer)
+        np.savez(packed := io.BytesIO(), queries=queries)
+        with suppress(OutputError):  # a cache that cannot be written only costs time
+            if file:
+                write_file(file, packed.getvalue(), force=True)
+    known = dict(zip(everyday, queries, strict=True))
+    if others := [phrase for phrase in phrases if phrase not in known]:
+        known.update(zip(others, _embedded(others, towers, tokenizer), strict=True))
+    return np.array([known[phrase] for phrase in phrases])
+
+
+@torch.inference_mode()
+def _embedded(phrases: Sequence[str], towers: Any, tokenizer: Any) -> Singles:
+    total = torch.zeros(1, device=towers.device)
+    for prompt in PROMPTS:
+        tokens = tokenizer(list(map(prompt.format, phrases)), padding=True, truncation=True)
+        pooled = towers.text_model(
+            **tokens.convert_to_tensors("pt").to(towers.device)
+        ).pooler_output
+        total = total + functional.normalize(towers.text_projection(pooled))
+    return functional.normalize(total).cpu().numpy()

@@ -1,0 +1,65 @@
+"""Every predicate's score for each pair, some pairs at a time, over all cores."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from relsage.arrays import Doubles, Indices
+from relsage.compiled import in_slices
+from relsage.relations.cases.pairs import Pairs
+from relsage.relations.predict.predictor import PairVotes, Predictor
+from relsage.relations.request import Request
+
+_SLICE_CELLS = 1 << 17  # pairs × pools that one thread works on at a time
+
+
+class PairScores(NamedTuple):
+    """[pair, pool]"""
+
+    scores: Doubles
+    preference: Doubles  # by which a pair's best predicates are chosen
+
+
+def vote_in_slices(
+    predictor: Predictor, pairs: Pairs, take: Callable[[Indices, Pairs, PairVotes], None]
+) -> None:
+    """Give `take` some rows of `pairs`, those pairs and their votes, on any thread.
+
+    If `pairs` has every pair both ways round, a slice has the two side by side.
+    """
+    words, ends = predictor.state.likeness.read(pairs.words), np.sort(pairs.ends, axis=1)
+    # Pairs with the same labels share their retrieval, and those of one scene their geons.
+    labels = () if predictor.second_step else np.sort(pairs.things.labels[ends], axis=1).T
+    order = np.lexsort((*ends.T[::-1], *labels))
+
+    def vote_on(part: slice) -> None:
+        some = pairs.take(order[part])
+        take(order[part], some, predictor.vote(some, predictor.encode(some, words)))
+
+    size = min(max(_SLICE_CELLS // len(predictor.rarity), 16), 2048)
+    in_slices(vote_on, len(order), size=size - size % 2)
+
+
+def side_by_side(count: int) -> Indices:
+    """Each row's neighbor: 1, 0, 3, 2 and so on."""
+    return np.arange(count) ^ 1
+
+
+def pair_scores(
+    predictor: Predictor, pairs: Pairs, votes: PairVotes, request: Request
+) -> PairScores:
+    count, presence = len(pairs.ends), pairs.presence[:, None]
+    if not predictor.scores_truth(request):
+        found = predictor.mentions(votes, count, request)
+        factor = 1 if request.annotated_pairs else found.related[:, None] * presence
+        return PairScores(np.minimum(found.words * factor, 1), found.words)
+    truths = predictor.truths(votes, side_by_side(count))
+    # `on` is as true as `ride`, and is preferred only by as much as it is truer.
+    preference = truths.own_way - predictor.kinds.from_kinds.gathered(truths.own_way, np.maximum)
+    preference += 1e-6 * truths.voted  # of two synonyms, the one with the votes
+    if rejected := [pair for pair in votes.taught if not truths.voted[pair].any()]:
+        preference[rejected] = predictor.mentions(votes, count, request).words[rejected]
+    if request.balance:
+        preference *= predictor.rarity
+    return PairScores(np.minimum(truths.final * presence, 1), preference)

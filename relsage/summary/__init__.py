@@ -1,0 +1,1 @@
+"""Telling what a photo is about: a few lines, the things that stand alone, and a caption."""
