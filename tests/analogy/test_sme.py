@@ -30,7 +30,7 @@ def test_flat_facts_score_by_their_entities():
         ("(red a)", "(big a)"),
         ("(on a)", "(on x y)"),
         ("(f a)", "(g x)"),
-        ("(eq a b)", "(eq x y)"),
+        ("(eq a b)", "(eq x y) (red x)"),
     ],
 )
 def test_nothing_in_common_gives_no_mapping(base, target):

@@ -2,5 +2,5 @@
 
 `layout`, `workspace` and `store` say what the arrays hold, and `running` calls the jobs. A match
 (`engine`) lists `seeds`, then either takes the `flat` shortcut or grows `hypotheses`, finds
-`kernels` and does the greedy `merge`. `mac` and `sage` build on it.
+`kernels` and does the greedy `merge`; `copies` has the last word. `mac` and `sage` build on it.
 """

@@ -1,5 +1,6 @@
 """The compiled matcher as a whole, and the scores that normalize its result."""
 
+from relsage.analogy.core.copies import add_copy, find_copy, may_be_copies
 from relsage.analogy.core.flat import match_flat
 from relsage.analogy.core.hypotheses import propose, require_pairs
 from relsage.analogy.core.interning import load_case, unload_case
@@ -25,7 +26,7 @@ def match_pairs(
                 work.status = NOT_FLAT
             else:
                 match_in_general(work)
-        end_match(work)
+        end_match(work, bases, pairs[row, 0])
         if work.status != OK:
             break
         scores[row], work.done = best_score(work), row + 1
@@ -43,7 +44,11 @@ def begin_match(work: Work, bases: Stack, base: int, targets: Stack, target: int
 
 
 @inlined
-def end_match(work: Work) -> None:
+def end_match(work: Work, bases: Stack, base: int) -> None:
+    if work.status == OK and may_be_copies(work):
+        whole = self_score(work, bases, base)
+        if best_score(work) < whole * (1 - 1e-12) and find_copy(work):
+            add_copy(work, whole)
     unload_case(work.base)
     unload_case(work.target)
 

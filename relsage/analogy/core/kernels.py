@@ -5,7 +5,7 @@ These scores are 32-bit, and summed in SME v4's order, because rounding settles 
 
 import numpy as np
 
-from relsage.analogy.core.commutative import can_choose
+from relsage.analogy.core.commutative import ANY, can_choose, choose_options
 from relsage.analogy.core.hypotheses import find
 from relsage.analogy.core.layout import wide
 from relsage.analogy.core.sorting import best_first, sort_keys
@@ -88,17 +88,21 @@ def find_kernels(work: Work) -> None:
     for position in range(count - 1, -1, -1):
         root = work.keys[POOL, position]
         hypothesis = work.hypotheses[root]
-        allowed = not hypothesis.flags & BARRED and claim(work, root) and can_choose(work, BARRED)
-        release(work, floor)
-        if allowed:
+        allowed = not hypothesis.flags & BARRED and claim(work, root)
+        certain = work.used.trail
+        if allowed and (not work.open or choose_options(work, wide(BARRED), wide(ANY))):
             kernel = work.candidates[work.used.candidates]
             kernel.root, kernel.first, kernel.last = root, work.used.parts, work.used.parts + 1
             kernel.score = 0.0
             for member in range(hypothesis.first_member, hypothesis.last_member):
                 kernel.score += work.hypotheses[work.members[member]].steering
+            # Commutative arguments count though their order is open: some order will be chosen.
+            for chosen in range(certain, work.used.trail):
+                kernel.score += work.hypotheses[work.trail[chosen]].steering
             work.parts[work.used.parts] = work.used.candidates
             work.used.parts += 1
             work.used.candidates += 1
+        release(work, floor)
     release(work, 0)
 
 

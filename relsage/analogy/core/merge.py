@@ -182,9 +182,9 @@ def _absorb(work: Work, index: int, stamp: int) -> bool:
 
 @inlined
 def _steering_score(work: Work) -> float:
-    """Of the trail, once the commutative arguments that have one option left have joined it."""
+    """Of the trail, with one choice of its commutative arguments that are still open."""
     if work.open:
-        choose_options(work, wide(BARRED), wide(1))
+        choose_options(work, wide(BARRED), wide(ANY))
     total = 0.0
     for position in range(work.used.trail):
         total += work.hypotheses[work.trail[position]].steering

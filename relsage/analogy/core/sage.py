@@ -70,7 +70,7 @@ def absorb(memory: Array, general: bool | None, store: Store, batch: Examples, i
                     work.status = NOT_FLAT
                 else:
                     match_in_general(work)
-            end_match(work)
+            end_match(work, store.stack, item)
             if work.status != OK:
                 return int(work.status)
             other = self_score(work, store.stack, item)

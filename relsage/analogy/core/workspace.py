@@ -79,6 +79,8 @@ SIDE = record(
     arguments=("i4", 2 * MAX_ARGUMENTS),  # with room to write a new node's past the end
     items=(ITEM, 2 * MAX_NODES),
     latest=("i4", MAX_FUNCTORS),  # the last node with each functor; all -1 between matches
+    colors=("i8", MAX_NODES),  # in the search for a copy
+    from_parents=("i8", MAX_NODES),
 )
 _COUNTED = "seeds hypotheses edges members trail required candidates parts mappings matched"
 MAX_CANDIDATES = 2 * MAX_HYPOTHESES
@@ -107,6 +109,9 @@ WORK = record(
     tally=("i4", MAX_FUNCTORS),  # all 0 between uses
     tallied=("i4", MAX_NODES + 1),
     counterparts=("i4", MAX_NODES),
+    # The search for a copy.
+    pins=(SEED, MAX_NODES + 1),
+    copied=("i4", MAX_NODES),  # the target node of each base node
     # Any match.
     base=SIDE,
     target=SIDE,
