@@ -6,6 +6,7 @@ from .ink import Ink as Ink
 from .relations import RelationModel as RelationModel
 from .relations import RelationSettings as RelationSettings
 from .relations import Request as Request
+from .report.pictures.mapping import draw_mapping as draw_mapping
 from .scene import Mask as Mask
 from .scene import Relation as Relation
 from .scene import Scene as Scene

@@ -1,6 +1,6 @@
 """How faithful and how fast the analogy engine is, on one core. Times are CPU times.
 
-python scripts/benchmark_analogy.py DATA/sme [fidelity] [speed] [retrieval] [learning]
+python scripts/benchmark_analogy.py DATA/sme [fidelity] [concepts] [speed] [retrieval] [learning]
 """
 
 import argparse
@@ -25,6 +25,7 @@ from relsage.analogy import (
     match,
     match_scores,
 )
+from tests.analogy import blocks
 from tests.analogy.suites import SUITES, Pairs, read_suite
 
 
@@ -95,6 +96,11 @@ def milliseconds(call: Callable[[Case], object], cases: list[Case]) -> str:
     return f"{np.mean(times):.2f} ms (worst {max(times):.2f})"
 
 
+def concepts(_: Path) -> None:
+    for count in 3, 10, 40:
+        print(f"from {count} examples of each: {blocks.accuracy(count, draws=40):.1%} right")
+
+
 def retrieve_among(functors: int) -> None:
     rng, library = np.random.default_rng(0), CaseLibrary()
     for _ in range(20):
@@ -128,7 +134,7 @@ def learning(_: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (fidelity, speed, retrieval, learning)}
+    parts = {part.__name__: part for part in (fidelity, concepts, speed, retrieval, learning)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="pairs of cases with SME v4's results")
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")

@@ -1,5 +1,8 @@
 from .batch import CaseBatch as CaseBatch
 from .case import Case as Case
+from .files import read_case as read_case
+from .files import read_cases as read_cases
+from .files import read_vocabulary as read_vocabulary
 from .inference import Inference as Inference
 from .item import Item as Item
 from .library import CaseLibrary as CaseLibrary

@@ -22,6 +22,7 @@ from relsage.analogy.core.layout import (
     Stack,
 )
 from relsage.analogy.display import html_table
+from relsage.analogy.lisp import is_lisp, read_forms
 from relsage.analogy.sexpr import Expression, Term, brief, place, read_placed
 from relsage.analogy.vocabulary import Declared, Vocabulary, as_vocabulary
 from relsage.errors import InputError, LimitError
@@ -52,7 +53,12 @@ class Case:
 
     @classmethod
     def parse(cls, text: str, vocabulary: Vocabulary | str | None = None) -> "Case":
-        """Read s-expressions. A number before a fact is its probability: `0.8 (red a)`."""
+        """Read s-expressions. A number before a fact is its probability: `0.8 (red a)`.
+
+        The text may also be that of one of SME's own files, with one case in it.
+        """
+        if is_lisp(text):
+            return only_case(lisp_cases(text, vocabulary))
         builder = _Builder(as_vocabulary(vocabulary))
         number: tuple[str, int] | None = None
         for term, offset in read_placed(text):
@@ -195,6 +201,33 @@ class Case:
 def check_case(case: object) -> None:
     if not isinstance(case, Case):
         raise InputError(f"expected a Case (see Case.parse, Case.from_facts), not {brief(case)}")
+
+
+def lisp_cases(
+    text: str, vocabulary: Vocabulary | str | None, microtheory: str | None = None
+) -> dict[str, Case]:
+    """The descriptions and microtheories in the text of one of SME's files."""
+    forms = read_forms(text, microtheory)
+    declared = as_vocabulary(vocabulary).with_forms(forms)
+    found = [(*description, declared) for description in forms.descriptions]
+    for name, facts in forms.microtheories.items():
+        found.append((name, facts, None, declared.for_microtheory(facts)))
+    cases: dict[str, Case] = {}
+    for name, facts, probabilities, own in found:
+        try:
+            if name in cases:
+                raise InputError("two cases have this name")
+            cases[name] = Case.from_facts(facts, probabilities, own)
+        except InputError as error:
+            raise type(error)(f"{brief(name)}: {error}") from None
+    return cases
+
+
+def only_case(cases: dict[str, Case]) -> Case:
+    if len(cases) != 1:
+        listed = f" ({brief(', '.join(cases))}); read_cases gives them all" if cases else ""
+        raise InputError(f"holds {len(cases)} cases, not one{listed}")
+    return next(iter(cases.values()))
 
 
 class _Builder:

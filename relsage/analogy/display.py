@@ -7,10 +7,10 @@ Rows = Sequence[Sequence[object]]
 
 
 def text_table(title: str, headings: Sequence[str], rows: Rows) -> str:
-    cells = [[_printable(str(cell)) for cell in row] for row in (headings, *rows)]
+    cells = [[printable(str(cell)) for cell in row] for row in (headings, *rows)]
     widths = [min(60, max(map(len, column))) for column in zip(*cells, strict=True)]
     lines = ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
-    return "\n".join([_printable(title), *lines] if rows else [_printable(title)])
+    return "\n".join([printable(title), *lines] if rows else [printable(title)])
 
 
 def html_table(title: str, headings: Sequence[str], rows: Rows) -> str:
@@ -23,6 +23,6 @@ def html_table(title: str, headings: Sequence[str], rows: Rows) -> str:
     return f'<table><caption style="text-align:left">{escape(title)}</caption>{body}</table>'
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """A name must not be able to move the cursor."""
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)

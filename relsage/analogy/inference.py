@@ -36,7 +36,10 @@ class Inference:
     @property
     def support(self) -> float:
         """The score of the mapped structure that it rests on."""
-        return sum(self._trickle_down(self._projection.local_scores).values())
+        case, local_scores = self._projection.case, self._projection.local_scores
+        if not any(map(local_scores.get, case.roots[self._root])):
+            return 0.0
+        return sum(self._trickle_down(local_scores).values())
 
     @property
     def extrapolation(self) -> float:
@@ -64,7 +67,7 @@ class Inference:
 
 
 def infer(projection: Projection) -> list[Inference]:
-    """An inference for each unmapped root above something mapped."""
+    """An inference for each unmapped root above something mapped, the best supported first."""
     case, counterparts, _, functors, _ = projection
     terms, children, written = case.terms, case.children, dict(counterparts)
     mapped, inferences = counterparts.keys(), []
@@ -82,4 +85,4 @@ def infer(projection: Projection) -> list[Inference]:
                     )
                 written[node] = form
         inferences.append(Inference(projection, root, form))
-    return inferences
+    return sorted(inferences, key=lambda inference: -inference.support)

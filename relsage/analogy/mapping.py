@@ -85,7 +85,7 @@ class Mapping:
 
     @cached_property
     def inferences(self) -> list[Inference]:
-        """What the base suggests about the target."""
+        """What the base suggests about the target, the best supported first."""
         return self._infer(self.base, self.target, 0)
 
     @cached_property
@@ -105,6 +105,10 @@ class Mapping:
             Projection(source, counterparts, local_scores, functors, self._comparison.settings)
         )
 
+    @property
+    def title(self) -> str:
+        return f"Mapping with score {self.score:.4g} (normalized {self.normalized():.2f})"
+
     def _tables(self) -> list[tuple[str, tuple[str, ...], Rows]]:
         pairs = [
             (write_term(ours), write_term(theirs), "") for ours, theirs in self.entities.items()
@@ -113,9 +117,8 @@ class Mapping:
         inferences = [
             (f"{i.support:.4g}", f"{i.extrapolation:.2f}", i.expression) for i in self.inferences
         ]
-        title = f"Mapping with score {self.score:.4g} (normalized {self.normalized():.2f})"
         tables: list[tuple[str, tuple[str, ...], Rows]] = [
-            (title, ("base", "target", "score"), pairs),
+            (self.title, ("base", "target", "score"), pairs),
             ("Candidate inferences", ("support", "extrapolation", "inference"), inferences),
         ]
         return tables if inferences else tables[:1]

@@ -6,19 +6,21 @@ from typing import Any, Self
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
 from relsage.analogy import packing
 from relsage.analogy.batch import CaseBatch, extract
-from relsage.analogy.core.layout import Array, Rules
+from relsage.analogy.core.layout import Array, Rules, Stack
 from relsage.analogy.core.mac import FOUND, index_items
 from relsage.analogy.core.running import run, run_matching
 from relsage.analogy.core.sage import Examples, absorb
 from relsage.analogy.core.store import empty_store, with_room
 from relsage.analogy.item import Item
-from relsage.analogy.retrieval import Retrieved, retrieve
+from relsage.analogy.retrieval import Retrieved, best_pools, retrieve
 from relsage.analogy.settings import (
     LocalScores,
+    MatchSettings,
     RetrievalSettings,
     SageSettings,
     check_functors,
@@ -170,7 +172,7 @@ class Pools(Learner):
         return agreed((self._functors, self._declared), (batch.functors, batch.declared))
 
     def _absorb(self, examples: Examples) -> Array:
-        rules, items = self._rules(self._functors), np.full(len(examples.pools), -1)
+        rules, items = self._rules(), np.full(len(examples.pools), -1)
         self._store.totals["functors"] = len(self._functors)
         if len(self._pools) > len(self._store.vectors.next_columns):
             self._store = with_room(self._store, len(self._pools))
@@ -187,8 +189,8 @@ class Pools(Learner):
         except InputError as error:
             raise type(error)(f"case {np.count_nonzero(items >= 0)}: {error}") from None
 
-    def _rules(self, functors: dict[str, int], local_scores: LocalScores | None = None) -> Rules:
-        rules = self.settings.matching.rules(functors, local_scores)
+    def _rules(self) -> Rules:
+        rules = self.settings.matching.rules(self._functors)
         return rules._replace(anchors=len(set(self.settings.anchors)))
 
     def retrieve(
@@ -203,18 +205,39 @@ class Pools(Learner):
         """MAC/FAC over all pools, over those named, or by a (probes, pools) array of booleans."""
         batch = CaseBatch.of(probes)
         with self._lock.reading():
-            self._agreed(batch)
-            functors = dict(self._functors)
-            stack = batch.numbered(functors, number_anchors(self.settings.anchors))
-            chosen, rules = self._choose(pools, len(batch)), self._rules(functors, local_scores)
+            stack, rules = self._probing(batch, self.settings.matching, local_scores)
+            chosen = self._choose(pools, len(batch))
             return retrieve(
                 self._store, stack, chosen, rules, retrieval or self.settings.retrieval, threads
             )
 
     def classify(self, probes: Cases) -> list[str | None]:
-        """The pool of the item most like each probe; None where nothing is like it at all."""
-        best, names = self.retrieve(probes).pools[:, 0], [*self.names, None]
+        """The pool of the item most like each probe; None where nothing is like it at all.
+
+        MAC sees no structure, so it only picks within each pool, and SME decides between them.
+        A fact counts by its probability, unless the settings say how else.
+        """
+        settings, batch = self.settings, CaseBatch.of(probes)
+        with self._lock.reading():
+            names, matching = [*self._pools, None], settings.matching
+            if not settings.from_each_pool:
+                stack, rules = self._probing(batch, matching)
+                every = self._choose(None, len(batch))
+                best = retrieve(self._store, stack, every, rules, settings.retrieval, None).pools
+                return [names[pool] for pool in best[:, 0].tolist()]
+            if matching.probability == "off":
+                matching = replace(matching, probability="product")
+            each = replace(settings.retrieval, top=settings.from_each_pool, band=1)
+            best = best_pools(self._store, len(self._pools), *self._probing(batch, matching), each)
         return [names[pool] for pool in best.tolist()]
+
+    def _probing(
+        self, probes: CaseBatch, matching: MatchSettings, local_scores: LocalScores | None = None
+    ) -> tuple[Stack, Rules]:
+        self._agreed(probes)
+        functors, anchors = dict(self._functors), number_anchors(self.settings.anchors)
+        count, stack = len(anchors), probes.numbered(functors, anchors)
+        return stack, matching.rules(functors, local_scores)._replace(anchors=count)
 
     def _choose(self, pools: str | Iterable[str] | Array | None, probes: int) -> Array:
         if isinstance(pools, np.ndarray) and pools.dtype == bool:
@@ -288,7 +311,8 @@ class Pools(Learner):
     @classmethod
     def from_state(cls, content: Any, arrays: Arrays, prefix: str = "") -> Self:
         saved = msgspec.convert(content, _Content)
-        pools = cls(saved.settings)
+        as_it_was = {} if "from_each_pool" in content["settings"] else {"from_each_pool": 0}
+        pools = cls(replace(saved.settings, **as_it_was))
         pools.examples, pools._declared = saved.examples, saved.declared
         tables = pools._pools, pools._functors, pools._entities
         for table, names in zip(tables, (saved.pools, saved.functors, saved.entities), strict=True):
@@ -301,4 +325,4 @@ class Pools(Learner):
     def _adopt(self, arrays: Arrays) -> None:
         sizes = len(self._functors), len(self._entities), len(self._pools)
         self._store = packing.unpack(arrays, *sizes, self.settings.max_sources)
-        run(index_items, self._rules(self._functors), self._store)
+        run(index_items, self._rules(), self._store)

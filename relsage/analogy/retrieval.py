@@ -9,6 +9,7 @@ from relsage.analogy.core.mac import FOUND, shortlist_all
 from relsage.analogy.core.normalize import normalize_all
 from relsage.analogy.core.running import run
 from relsage.analogy.core.store import Store
+from relsage.analogy.generalizing import ROUNDING
 from relsage.analogy.settings import RetrievalSettings, normalization_number
 from relsage.analogy.sme import score_pairs, score_selves
 from relsage.compiled import in_slices
@@ -67,6 +68,18 @@ def retrieve(
         own,
         arrange(found["cosine"][listed], 0),
     )
+
+
+def best_pools(
+    store: Store, count: int, probes: Stack, rules: Rules, settings: RetrievalSettings
+) -> Array:
+    """MAC/FAC in each of `count` pools: the one with the most similar item, or -1."""
+    best, highest = np.full(len(probes.spans), -1), np.zeros(len(probes.spans))
+    for pool in range(count):
+        found = retrieve(store, probes, np.arange(count)[None] == pool, rules, settings, None)
+        better = found.similarities[:, 0] > highest + ROUNDING
+        best[better], highest[better] = pool, found.similarities[better, 0]
+    return best
 
 
 def _shortlist(

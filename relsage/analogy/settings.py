@@ -142,8 +142,10 @@ class SageSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     max_sources: int = 16
     matching: MatchSettings = DEFAULTS
     retrieval: RetrievalSettings = RetrievalSettings()
+    from_each_pool: int = 20  # items that `classify` matches; with 0 it goes by `retrieve`
 
     def __post_init__(self) -> None:
+        check_range(self, "from_each_pool", 0, 10_000)
         check_range(self, "threshold", 0, 1)
         check_range(self, "cutoff", 0, 1)
         check_range(self, "max_sources", 0, 10_000)

@@ -1,11 +1,12 @@
 """What is declared about functors."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal, cast, get_args
 
 from relsage.analogy.core.layout import COMMUTATIVE, FUNCTION, SYMMETRIC, UBIQUITOUS
+from relsage.analogy.lisp import Forms, Predicate, is_lisp, read_forms
 from relsage.analogy.sexpr import Expression, Term, brief, place, read_placed
 from relsage.errors import InputError
 
@@ -51,7 +52,12 @@ class Vocabulary(Mapping[str, Functor]):
 
     @classmethod
     def parse(cls, text: str) -> "Vocabulary":
-        """Read `(name kind arity flag...)` entries, bare or within `(vocabulary ...)`."""
+        """Read `(name kind arity flag...)` entries, bare or within `(vocabulary ...)`.
+
+        The text may also be that of one of SME's own vocabulary files.
+        """
+        if is_lisp(text):
+            return cls().with_forms(read_forms(text))
         functors: list[Functor] = []
         for term, offset in read_placed(text):
             wrapped = term[:1] == ("vocabulary",) and all(isinstance(t, tuple) for t in term[1:])
@@ -60,6 +66,33 @@ class Vocabulary(Mapping[str, Functor]):
             except InputError as error:
                 raise InputError(f"{place(text, offset)}: {error}") from None
         return cls(functors)
+
+    def with_forms(self, forms: Forms) -> "Vocabulary":
+        """With what one of SME's files declares."""
+        if not (forms.predicates or forms.ubiquitous):
+            return self
+        known = dict(Vocabulary([*self.values(), *map(_predicate, forms.predicates)]))
+        for name in sorted(forms.ubiquitous):
+            known[name] = replace(known.get(name, Functor(name)), ubiquitous=True)
+        return Vocabulary(known.values())
+
+    def for_microtheory(self, facts: list[Term]) -> "Vocabulary":
+        """With what Cyc's names say of the functors that are not declared, in any letter case."""
+        known, waiting = dict(self), list(facts)
+        while waiting:
+            if isinstance(term := waiting.pop(), str) or not term:
+                continue
+            waiting += term[1:]
+            name = str(term[0])
+            if name in known:
+                continue
+            if name.lower() in self:
+                known[name] = replace(self[name.lower()], name=name)
+            elif name in ("and", "or", "TheSet"):
+                known[name] = Functor(name, "logical", commutative=True, n_ary=True)
+            elif name.endswith("Fn"):
+                known[name] = Functor(name, "function")
+        return Vocabulary(known.values())
 
     def __getitem__(self, name: str) -> Functor:
         return self._functors[name]
@@ -112,6 +145,19 @@ def _declaration(term: Term) -> Functor:
     if strays := [flag for flag in flags if flag not in FLAGS]:
         raise InputError(f"{brief(name)}: {brief(strays[0])} is not a flag ({', '.join(FLAGS)})")
     return Functor(name, cast(Kind, kind), int(arity), *(flag in flags for flag in FLAGS))
+
+
+def _predicate(predicate: Predicate) -> Functor:
+    name, kind, arity, on = predicate
+    is_set = kind == "set" or "set?" in on
+    return Functor(
+        name,
+        cast(Kind, "relation" if kind in ("predicate", "taxonomy", "set") else kind),
+        arity,
+        symmetric="symmetric?" in on,
+        commutative=is_set or "commutative?" in on,
+        n_ary=is_set or "n-ary?" in on,
+    )
 
 
 _UNDECLARED = Vocabulary()

@@ -21,6 +21,7 @@ from relsage.analogy import (
 from relsage.analogy.core.layout import MAX_NODES
 from relsage.errors import InputError, LimitError, ModelError, OutputError
 from relsage.storage import archive as storage
+from tests.analogy import blocks
 from tests.analogy.strategies import case, flat_facts, nested_facts, randoms
 
 few = settings(max_examples=10)
@@ -244,3 +245,21 @@ def test_damaged_state_is_refused_or_harmless(tmp_path):
     storage.save_archive(tmp_path / "p", "pools", content, arrays, origin=None, force=False)
     with pytest.raises(ModelError, match="impossible arguments"):
         Pools.load(tmp_path / "p")
+
+
+@pytest.mark.parametrize(("count", "least"), [(3, 0.9), (10, 0.95), (40, 0.99)])
+def test_concepts_that_differ_only_in_structure_are_told_apart(count, least):
+    assert blocks.accuracy(count, draws=5) >= least
+    for rng in map(random.Random, range(5)):
+        definitions = cases(*blocks.CONCEPTS.values())
+        assert blocks.learned(count, rng).classify(definitions) == list(blocks.CONCEPTS)
+
+
+def test_pools_that_were_stored_without_the_setting_classify_by_retrieval():
+    rng = random.Random(0)
+    pools, (probes, _) = blocks.learned(10, rng), blocks.examples(10, rng)
+    content, arrays = pools.to_state()
+    assert Pools.from_state(content, arrays).classify(probes) == pools.classify(probes)
+    del content["settings"]["from_each_pool"]
+    retrieved = [pools.names[pool] for pool in pools.retrieve(probes).pools[:, 0]]
+    assert Pools.from_state(content, arrays).classify(probes) == retrieved != pools.classify(probes)
