@@ -7,33 +7,31 @@ import time
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import asdict
+
+from relsage.config import read_config
 from relsage.evaluation.protocol import Protocol, Task
 from relsage.evaluation.scoring import Evaluation, score
 from relsage.formats import read_scenes
 from relsage.relations import RelationModel, RelationSettings
 from relsage.scene import Scene
 
-PAPER = {
-    "facts": ("paper",),
-    "labels": "exact",
-    "unrelated": False,
-    "threshold": 0.8,
-    "cutoff": 0.2,
-    "judge": "best",
-    "fit": False,
-}
+PAPER = asdict(read_config("vrd-paper", "relations", RelationSettings)) | {"fit": False}
+OPEN = "category_weight", "patience", "content_vectors", "retrieve_by", "ties"
+OPEN_CHOICES = {name: getattr(RelationSettings(), name) for name in OPEN}
+"""With the values that the default has."""
 # Each row keeps the changes of the rows before it. The last one is the default.
 ABLATION: dict[str, dict[str, Any]] = {
     "the paper's settings": {},
     "items vote by support": {"judge": "vote"},
-    "labels match by degree": {"labels": "alike"},
+    "labels match by degree": {"labels": "alike", **OPEN_CHOICES},
     "graded facts": {"facts": ("paper", "graded"), "threshold": 0.6, "cutoff": 0.5},
     "fitted weights": {"fit": True},
     "an unrelated pool": {"unrelated": True},
     "facts about rivals": {"facts": ("paper", "graded", "rivals")},
 }
 LEFT_OUT = ("ride", "hold", "sit on", "carry", "stand on", "park on", "look", "use")
-DRAWS = 5
+DRAWS = FOLDS = 5
 
 
 def learned(scenes: list[Scene], **settings: Any) -> RelationModel:
@@ -64,6 +62,18 @@ def ablation(train: list[Scene], test: list[Scene], detections: list[Scene]) -> 
         figures += [first["zero_shot_recall@50"]]
         figures += [scored(model, test, k, detections)["recall@50"] for k in (1, 70)]
         print(f"| {name} | {' | '.join(f'{figure:.2f}' for figure in figures)} |", flush=True)
+
+
+def readings(train: list[Scene]) -> None:
+    """Each open choice of the paper changed alone, by five folds of the training images."""
+    changes = [{}, *({name: value} for name, value in OPEN_CHOICES.items()), OPEN_CHOICES]
+    changes += [{"category_weight": weight} for weight in (3, 5)]
+    for change in changes + [{"patience": patience} for patience in (30, 300)]:
+        recalls = []
+        for fold in range(FOLDS):
+            model = learned([s for n, s in enumerate(train) if n % FOLDS != fold], **PAPER | change)
+            recalls.append(scored(model, train[fold::FOLDS])["recall@50"] or 0.0)
+        print(f"{statistics.mean(recalls):.2f}", change or "vrd-paper", flush=True)
 
 
 def shuffles(train: list[Scene], test: list[Scene]) -> None:
@@ -121,12 +131,15 @@ def _print_teaching(name: str, *figures: float) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("figure", choices=["ablation", "shuffles", "teaching"])
+    parser.add_argument("figure", choices=["ablation", "readings", "shuffles", "teaching"])
     parser.add_argument("train", type=Path)
     parser.add_argument("test", type=Path, nargs="?", help="default: every fifth training image")
     parser.add_argument("--detections", type=Path, help="for RELDT; default: the true objects")
     arguments = parser.parse_args()
     train = read_scenes(arguments.train)
+    if arguments.figure == "readings":
+        readings(train)
+        return
     if arguments.test:
         test = read_scenes(arguments.test)
     else:

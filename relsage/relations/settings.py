@@ -28,11 +28,19 @@ class RelationSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     shapes: bool = True
     full_threshold: float = 0.8
     full_cutoff: float = 0.2
+    # What the 2021 paper leaves open.
+    category_weight: int = 1
+    patience: int = 0
+    content_vectors: Literal["unit", "raw"] = "unit"
+    retrieve_by: Literal["mean", "probe"] = "mean"
+    ties: Literal["older", "larger"] = "older"
 
     def __post_init__(self) -> None:
         for name in "threshold", "cutoff", "full_threshold", "full_cutoff":
             check_range(self, name, 0, 1)
         check_range(self, "reminded", 1, 100)
+        check_range(self, "category_weight", 1, 100)
+        check_range(self, "patience", 0, 1_000_000)
         check_range(self, "voters", 1, 10_000)
         check_range(self, "taught_weight", 1, 1e6)
         if not self.facts or len(set(self.facts)) < len(self.facts):

@@ -38,8 +38,9 @@ def noisy_copies(seed, count, kinds=3, noise=0.08):
 @given(two_cases)
 def test_the_references_similarities_are_smes(rows):
     cases = list(map(case_of, rows))
-    expected = match(*cases, anchors=ROLES)[0].normalized()
-    assert reference.similarity(*rows, scores_of(FACTS)) == pytest.approx(expected)
+    for by, name in enumerate(("mean", "target")):
+        expected = match(*cases, anchors=ROLES)[0].normalized(name)
+        assert reference.similarity(*rows, scores_of(FACTS), by) == pytest.approx(expected)
     even = match(*cases, MatchSettings(trickle_down=0), anchors=ROLES)[0]
     assert reference.cosine(*rows) == pytest.approx(even.normalized("geometric"))
 
@@ -57,16 +58,20 @@ def test_the_references_match_is_smes_score_less_what_each_case_pays(rows, seed)
     )
 
 
-@given(seeds)
-def test_the_shortlist_is_the_best_by_cosine_scored_by_similarity(seed):
+@given(seeds, st.sampled_from([1, 4]), st.booleans(), st.booleans())
+def test_the_shortlist_is_the_closest_scored_by_similarity(seed, weight, unit_vectors, by):
     probe, *items = rows = noisy_copies(seed, 21)
-    pools = AlignedPools(scores_of(FACTS), threshold=1, cutoff=0)
+    pools = AlignedPools(scores_of(FACTS[:40]), threshold=1, cutoff=0, unit_vectors=unit_vectors)
+    pools.widen(scores_of(FACTS[40:]), weight)
     pools.add(pack(rows[1:]), np.zeros(20, np.int64), np.arange(20), merge=False)
-    (found,), (scores,) = pools.retrieve(pack(rows[:1]), np.arange(20))
-    cosines = np.array([reference.cosine(item, probe) for item in items])
-    assert np.sort(cosines[found]) == pytest.approx(np.sort(cosines)[-5:])
+    (found,), (scores,) = pools.retrieve(pack(rows[:1]), np.arange(20), by_probe=by)
+    times = np.where(np.arange(len(FACTS)) < 40, 1, weight)
+    near = np.array(
+        [reference.closeness(i, probe, times, unit_vectors=unit_vectors) for i in items]
+    )
+    assert np.sort(near[found]) == pytest.approx(np.sort(near)[-5:])
     assert scores == pytest.approx(
-        [reference.similarity(items[n], probe, scores_of(FACTS)) for n in found]
+        [reference.similarity(items[n], probe, scores_of(FACTS) * times, by) for n in found]
     )
 
 

@@ -102,11 +102,14 @@ def test_the_matcher_reproduces_the_papers_score():
     )
     model.learn(world(40))
     why = model.explain(scene, 0, 1, items=None)
-    votes = [
-        math.exp(20 * match(*cases_of(evidence), anchors=ROLES)[0].normalized())
-        for pool in (why.answer, *why.rivals)
-        for evidence in pool.evidence
-    ]
+    votes = []
+    for evidence in (e for pool in (why.answer, *why.rivals) for e in pool.evidence):
+        item, pair = cases_of(evidence)
+        heavy = {fact[0]: 4 * 0.0005 for fact in pair.facts if fact[0].startswith("isa-")}
+        shared, whole = (
+            match(base, pair, anchors=ROLES, local_scores=heavy)[0].score for base in (item, pair)
+        )
+        votes.append(evidence.weight * math.exp(20 * shared / whole))
     assert len(votes) > 1
     assert votes[0] / sum(votes) == pytest.approx(answer(model, scene).score)
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relsage.analogy.aligned.bits import Bits, holds, pack, unpack
-from relsage.analogy.aligned.shortlist import NO_ITEM, shortlist, shortlist_each
+from relsage.analogy.aligned.shortlist import NO_ITEM, Matching, shortlist, shortlist_each
 from relsage.analogy.generalizing import ROUNDING, is_likely, note_source
 from relsage.arrays import Doubles, Flags, Indices, grown, joined, rows_of
 from relsage.compiled import compiled
@@ -32,9 +32,10 @@ class Items(NamedTuple):
 
 
 class _Rules(NamedTuple):
-    local_scores: Doubles
+    matching: Matching
     threshold: float
     cutoff: float
+    patience: int  # examples for which a fact outlasts its fall under the cutoff
     reminded: int
 
 
@@ -54,9 +55,18 @@ class AlignedPools:
     """
 
     def __init__(
-        self, local_scores: Doubles, *, threshold: float, cutoff: float, reminded: int = 5
+        self,
+        local_scores: Doubles,
+        *,
+        threshold: float,
+        cutoff: float,
+        patience: int = 0,
+        reminded: int = 5,
+        unit_vectors: bool = True,
     ) -> None:
-        self._rules = _Rules(local_scores, float(threshold), float(cutoff), reminded)
+        none_heavy = pack(np.zeros((1, len(local_scores)), bool))[0]
+        matching = Matching(local_scores, none_heavy, 1.0, unit_vectors)
+        self._rules = _Rules(matching, float(threshold), float(cutoff), patience, reminded)
         none = np.zeros(0, np.int64)
         visible = pack(np.zeros((0, self.fact_count), bool))
         self.items = Items(visible, none, none, none, none.reshape(0, MAX_SOURCES), none)
@@ -68,7 +78,11 @@ class AlignedPools:
 
     @property
     def fact_count(self) -> int:
-        return len(self._rules.local_scores)
+        return len(self.local_scores)
+
+    @property
+    def local_scores(self) -> Doubles:
+        return self._rules.matching.local_scores
 
     def counts(self, positions: Indices | slice = slice(None)) -> Counts:
         """[item, fact]: how many of the item's examples had the fact, under the cutoff or not."""
@@ -98,16 +112,17 @@ class AlignedPools:
         return homes
 
     def retrieve(
-        self, probes: Bits, among: Indices, visible: Bits | None = None
+        self, probes: Bits, among: Indices, visible: Bits | None = None, *, by_probe: bool = False
     ) -> tuple[Indices, Doubles]:
         """MAC/FAC: [probe, reminded] positions and similarities, best first, then NO_ITEM and 0.
 
-        `visible` stands in for the items' own facts.
+        `visible` stands in for the items' own facts. MAC's ties go to the earlier in `among`.
         """
         visible = self.items.visible if visible is None else visible
         found = np.empty((len(probes), self._rules.reminded), np.int64)
         scores = np.empty(found.shape)
-        shortlist_each(visible, among, self._rules.local_scores, probes, found, scores)
+        matching = self._rules.matching._replace(by_probe=by_probe)
+        shortlist_each(visible, among, matching, probes, found, scores)
         order = np.argsort(-scores, axis=1, kind="stable")
         return np.take_along_axis(found, order, 1), np.take_along_axis(scores, order, 1)
 
@@ -126,10 +141,13 @@ class AlignedPools:
         whole.next_id = max(part.next_id for part in parts)
         return whole
 
-    def widen(self, local_scores: Doubles) -> None:
-        """Append facts that no example so far has had."""
-        scores = np.concatenate([self._rules.local_scores, local_scores])
-        self._rules = self._rules._replace(local_scores=scores)
+    def widen(self, local_scores: Doubles, weight: float = 1.0) -> None:
+        """Append facts that no example so far has had. All such count as `weight` facts each."""
+        matching = self._rules.matching
+        scores = np.concatenate([self.local_scores, local_scores * weight])
+        heavy = [*unpack(matching.heavy[None], self.fact_count)[0], *[True] * len(local_scores)]
+        matching = Matching(scores, pack(np.array([heavy]))[0], float(weight), *matching[3:])
+        self._rules = self._rules._replace(matching=matching)
         words = -(-len(scores) // 64) - self.items.visible.shape[1]
         self.items = self.items._replace(visible=np.pad(self.items.visible, ((0, 0), (0, words))))
         counted = np.count_nonzero(self.items.count_rows != OUTLIER)
@@ -205,7 +223,7 @@ def _add(
     for example in range(len(cases)):
         case, slot = cases[example], slots[example]
         among = members.items[members.starts[slot] : members.ends[slot]]
-        shortlist(items.visible, among, rules.local_scores, case, found, scores)
+        shortlist(items.visible, among, rules.matching, case, found, scores)
         best = 0
         for place in range(len(found)):
             if scores[place] > scores[best]:
@@ -223,7 +241,8 @@ def _add(
                 counted += 1
             own = counts[items.count_rows[item]]
             _count(own, case)
-            _show_likely(items.visible[item], own, items.sizes[item] + 1, rules.cutoff)
+            judged = max(items.sizes[item] + 1 - rules.patience, 1)
+            _show_likely(items.visible[item], own, judged, rules.cutoff)
         note_source(items.sources, item, items.sizes[item], sources[example])
         items.sizes[item] += 1
         homes[example] = item

@@ -9,14 +9,20 @@ import numpy as np
 from relsage.arrays import Doubles, Flags
 
 
-def similarity(item: Flags, probe: Flags, local_scores: Doubles) -> float:
-    """SME's 2S / (B + T), by which SAGE merges."""
-    shared = local_scores @ (item & probe)
-    return float(2 * shared / (local_scores @ item + local_scores @ probe)) if shared else 0.0
+def similarity(item: Flags, probe: Flags, local_scores: Doubles, by_probe: bool = False) -> float:
+    """SME's 2S / (B + T), by which SAGE merges; or S / T."""
+    shared, own, probes = (local_scores @ facts for facts in (item & probe, item, probe))
+    return float(shared / (probes if by_probe else (own + probes) / 2)) if shared else 0.0
+
+
+def closeness(item: Flags, probe: Flags, times: Doubles, *, unit_vectors: bool) -> float:
+    """MAC's score, if each fact is stated so many `times`."""
+    lengths = np.sqrt(max((times @ item) * (times @ probe), 1)) if unit_vectors else 1
+    return float(times @ (item & probe) / lengths)
 
 
 def cosine(item: Flags, probe: Flags) -> float:
-    """MAC's score. Where all local scores are equal, it is also SME's S / √(BT)."""
+    """Plain `closeness`. Where all local scores are equal, it is also SME's S / √(BT)."""
     return float((item & probe).sum() / np.sqrt(max(item.sum() * probe.sum(), 1)))
 
 

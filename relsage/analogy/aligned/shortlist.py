@@ -1,4 +1,6 @@
-"""MAC/FAC over rows of bits: the `reference.cosine` picks a few, and `similarity` scores them."""
+"""MAC/FAC over rows of bits: `reference.closeness` picks a few, and `similarity` scores them."""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,20 +11,35 @@ from relsage.compiled import compiled
 NO_ITEM = -1
 
 
+class Matching(NamedTuple):
+    """How a probe is compared with items."""
+
+    local_scores: Doubles
+    heavy: Bits  # [word]: facts that count as `heavy_weight` facts each in MAC
+    heavy_weight: float = 1.0
+    unit_vectors: bool = True  # MAC's dot product is a cosine
+    by_probe: bool = False  # FAC divides by the probe's self-score, not by the mean of both
+
+
 @compiled
 def shortlist(
-    items: Bits, among: Indices, local_scores: Doubles, probe: Bits, found: Indices, scores: Doubles
+    items: Bits, among: Indices, matching: Matching, probe: Bits, found: Indices, scores: Doubles
 ) -> None:
     """Fill `found` with MAC's best items, in its order, and `scores` with FAC's similarities."""
-    last = len(found) - 1
+    last, heavy, more = len(found) - 1, matching.heavy, matching.heavy_weight - 1
     for place in range(len(found)):
         found[place], scores[place] = NO_ITEM, -1.0
     for item in among:
-        shared = held = 0
+        shared = held = shared_heavy = held_heavy = 0
         for word in range(len(probe)):
             shared += popcount(items[item, word] & probe[word])
             held += popcount(items[item, word])
-        closeness = shared * shared / max(held, 1)  # in the order of the cosine
+            if more:
+                shared_heavy += popcount(items[item, word] & probe[word] & heavy[word])
+                held_heavy += popcount(items[item, word] & heavy[word])
+        closeness = shared + more * shared_heavy
+        if matching.unit_vectors:  # in the order of the cosine
+            closeness = closeness * closeness / max(held + more * held_heavy, 1)
         if closeness > scores[last]:
             place = last
             while place > 0 and closeness > scores[place - 1]:
@@ -32,29 +49,25 @@ def shortlist(
     for place in range(len(found)):
         scores[place] = 0.0
         if found[place] != NO_ITEM:
-            scores[place] = _similarity(items[found[place]], probe, local_scores)
+            scores[place] = _similarity(items[found[place]], probe, matching)
 
 
 @compiled
 def shortlist_each(
-    items: Bits,
-    among: Indices,
-    local_scores: Doubles,
-    probes: Bits,
-    found: Indices,
-    scores: Doubles,
+    items: Bits, among: Indices, matching: Matching, probes: Bits, found: Indices, scores: Doubles
 ) -> None:
     for probe in range(len(probes)):
-        shortlist(items, among, local_scores, probes[probe], found[probe], scores[probe])
+        shortlist(items, among, matching, probes[probe], found[probe], scores[probe])
 
 
 @compiled
-def _similarity(item: Bits, probe: Bits, local_scores: Doubles) -> float:
+def _similarity(item: Bits, probe: Bits, matching: Matching) -> float:
     matched = unmatched = 0.0
     for word in range(len(probe)):
-        matched += _total(item[word] & probe[word], word * 64, local_scores)
-        unmatched += _total(item[word] ^ probe[word], word * 64, local_scores)
-    return 2 * matched / (2 * matched + unmatched) if matched else 0.0
+        differing = probe[word] & ~item[word] if matching.by_probe else probe[word] ^ item[word]
+        matched += _total(item[word] & probe[word], word * 64, matching.local_scores)
+        unmatched += _total(differing, word * 64, matching.local_scores)
+    return matched / (matched + unmatched / (2 - matching.by_probe)) if matched else 0.0
 
 
 @compiled

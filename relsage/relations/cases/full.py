@@ -12,6 +12,7 @@ from relsage.qualitative import geons
 from relsage.qualitative.pair_definitions import ROLES
 from relsage.qualitative.pair_facts import PAPER, FactTable, category_fact
 from relsage.relations.cases.pairs import Pairs
+from relsage.relations.settings import RelationSettings
 from relsage.scene import Mask
 
 VOCABULARY = Vocabulary([Functor("connected", symmetric=True)])
@@ -27,13 +28,17 @@ _ROUGH_ROWS = np.array(
 )
 
 
-def full_cases(pairs: Pairs, categories: Sequence[str], *, further: bool) -> CaseBatch:
-    """`categories` stand for `pairs.words`. `further` adds attributes that the paper lacks."""
-    rough = _ROUGH.state(pairs.things, pairs.ends)
+def full_cases(pairs: Pairs, categories: Sequence[str], settings: RelationSettings) -> CaseBatch:
+    """`categories` stand for `pairs.words`. Graded facts bring attributes beyond the paper's."""
+    rough, further = _ROUGH.state(pairs.things, pairs.ends), "graded" in settings.facts
+    times = settings.category_weight  # a category is stated so often, under as many functors
     labels, masks = pairs.things.labels.tolist(), pairs.masks
     ends = {
         (thing, role): np.vstack(
-            [(len(_FUNCTORS) + labels[thing], role, -1), _segment_rows(masks[thing], role, further)]
+            [
+                *((len(_FUNCTORS) + labels[thing] * times + n, role, -1) for n in range(times)),
+                _segment_rows(masks[thing], role, further),
+            ]
         )
         for role in range(2)
         for thing in np.unique(pairs.ends[:, role]).tolist()
@@ -44,10 +49,9 @@ def full_cases(pairs: Pairs, categories: Sequence[str], *, further: bool) -> Cas
         for rows in (_ROUGH_ROWS[holds], ends[subject, 0], ends[object_, 1])
     ]
     rows, sizes = np.concatenate(pieces), np.reshape(list(map(len, pieces)), (-1, 3)).sum(axis=1)
-    functors, numbers = np.unique(
-        _FUNCTORS + [category_fact(word, ROLES[0]).functor for word in categories],
-        return_inverse=True,
-    )
+    named = [category_fact(word, ROLES[0]).functor for word in categories]
+    repeated = [f"{n + 1}-{functor}" if n else functor for functor in named for n in range(times)]
+    functors, numbers = np.unique(_FUNCTORS + repeated, return_inverse=True)
     rows[:, 0] = numbers[rows[:, 0]]
     return CaseBatch.from_arrays(rows, sizes, functors.tolist(), _ENTITIES, vocabulary=VOCABULARY)
 

@@ -46,8 +46,7 @@ class Records(msgspec.Struct):
 
 class FullPools:
     def __init__(self, settings: RelationSettings) -> None:
-        self.further = "graded" in settings.facts
-        self.records = Records()
+        self._settings, self.records = settings, Records()
         self.pools = Pools(
             SageSettings(
                 threshold=settings.full_threshold,
@@ -77,7 +76,7 @@ class FullPools:
         wanted = [(pool, taught) for pool in pools.tolist()]
         owners += [owner for owner in dict.fromkeys(wanted) if owner not in owners]
         names = {owner: str(number) for number, owner in enumerate(owners)}
-        cases = full_cases(pairs, pairs.words, further=self.further)
+        cases = full_cases(pairs, pairs.words, self._settings)
         homes = self.pools.learn(
             cases, [names[each] for each in wanted], sources=sources, merge=not taught
         )

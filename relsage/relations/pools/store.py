@@ -39,11 +39,14 @@ class RelationPools:
     def __init__(self, settings: RelationSettings, symbols: Symbols) -> None:
         self.settings, self.symbols = settings, symbols
         self.rough = AlignedPools(
-            flat_scores(symbols.facts),
+            flat_scores(symbols.box_facts),
             threshold=settings.threshold,
             cutoff=settings.cutoff,
+            patience=settings.patience,
             reminded=settings.reminded,
+            unit_vectors=settings.content_vectors == "unit",
         )
+        self._widen_for_categories()
         self.full: FullPools | None = None
         none = np.zeros(0, np.int64)
         self.sample = Sample(none, none, self.rough.items.visible)
@@ -185,11 +188,14 @@ class RelationPools:
     def _make_room_for_labels(self) -> None:
         new_labels = len(self.symbols.labels) - len(self.label_counts)
         self.label_counts = np.pad(self.label_counts, (0, new_labels))
-        if new_facts := self.symbols.facts[self.rough.fact_count :]:
-            self.rough.widen(flat_scores(new_facts))
-            words = self.rough.items.visible.shape[1] - self.sample.cases.shape[1]
+        self._widen_for_categories()
+        if words := self.rough.items.visible.shape[1] - self.sample.cases.shape[1]:
             cases: Bits = np.pad(self.sample.cases, ((0, 0), (0, words)))
             self.sample = self.sample._replace(cases=cases)
+
+    def _widen_for_categories(self) -> None:
+        if new_facts := self.symbols.facts[self.rough.fact_count :]:
+            self.rough.widen(flat_scores(new_facts), self.settings.category_weight)
 
     def _add_to_sample(self, new: Sample) -> None:
         sample = joined([self.sample, new])

@@ -178,7 +178,7 @@ class Predictor:
         from relsage.relations.cases.full import full_cases
 
         categories = list(map(self.state.likeness.nearest_known, pairs.words))
-        cases = full_cases(pairs.take(masked), categories, further=step.full.further)
+        cases = full_cases(pairs.take(masked), categories, self.pools.settings)
         before = self.mentions(votes._replace(taught={}), len(pairs.ends), Request()).words
         finalists, factors = step.finalists(before[masked], cases), np.ones_like(before)
         after = step.share_out(before[masked], finalists, step.sharpness)

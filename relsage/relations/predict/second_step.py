@@ -9,7 +9,7 @@ from relsage.arrays import Doubles, Indices
 from relsage.relations.pools.full import Example
 from relsage.relations.pools.store import RelationPools
 
-_FROM_EACH_POOL = RetrievalSettings(top=3, band=1)
+_FROM_EACH_POOL = 3
 _LEAST_CHANCE = 1e-3  # a predicate less likely than this is not passed on
 
 
@@ -28,6 +28,11 @@ class SecondStep:
         self.full, self.sharpness, self._settings = pools.full_pools(), sharpness, pools.settings
         self._owners, self._as_in_paper = self.full.owners, pools.settings.judge == "best"
         self._has_items = np.isin(np.arange(len(pools.symbols.pools)), self._owners)
+        self._retrieval = RetrievalSettings(
+            top=pools.settings.reminded if self._as_in_paper else _FROM_EACH_POOL,
+            band=1,
+            normalization="target" if pools.settings.retrieve_by == "probe" else "mean",
+        )
 
     def finalists(
         self, chances: Doubles, cases: CaseBatch, spare: list[Example] | None = None
@@ -39,13 +44,10 @@ class SecondStep:
         pools[(pools >= 0).sum(axis=1) < 2] = -1  # nothing to decide
         # [pair, place, full pool]
         chosen = (pools[:, :, None] == self._owners) & (self._owners >= 0)
-        if self._as_in_paper:
-            found = [self.full.pools.retrieve(cases, chosen.any(axis=1))]
-        else:
-            found = [
-                self.full.pools.retrieve(cases, chosen[:, place], retrieval=_FROM_EACH_POOL)
-                for place in range(pools.shape[1])
-            ]
+        searches = [chosen.any(axis=1)] if self._as_in_paper else chosen.swapaxes(0, 1)
+        found = [
+            self.full.pools.retrieve(cases, own, retrieval=self._retrieval) for own in searches
+        ]
         items, similarities, owners = (
             np.hstack([getattr(part, field) for part in found])
             for field in ("items", "similarities", "pools")

@@ -10,13 +10,14 @@ from relsage.analogy.aligned.shortlist import NO_ITEM
 from relsage.analogy.generalizing import is_likely
 from relsage.arrays import Doubles, Indices, Singles
 from relsage.relations.cases.examples import UNRELATED
-from relsage.relations.pools.store import RelationPools, flat_scores
+from relsage.relations.pools.store import RelationPools
 from relsage.relations.vote.label_index import LabelIndex
 from relsage.relations.vote.likeness import Words
 from relsage.relations.vote.weights import Weights
 
 SHARPNESS = 20.0
 """A best item's vote is exp(SHARPNESS × similarity)."""
+_TIE = 1e-10  # what each of an item's examples adds to its weight, where ties go to the larger
 
 
 class EncodedPairs(NamedTuple):
@@ -78,7 +79,10 @@ class BestItem:
     def __init__(self, pools: RelationPools, members: Indices) -> None:
         self._pools, self._item_pools = pools, pools.groups.pool
         every, sizes = np.arange(len(pools.rough)), pools.rough.items.sizes[:, None]
-        self._visible = pack(is_likely(pools.edited_counts(every), sizes, pools.settings.cutoff))
+        judged = np.maximum(sizes - pools.settings.patience, 1)
+        self._visible = pack(is_likely(pools.edited_counts(every), judged, pools.settings.cutoff))
+        self._weights = 1 + _TIE * sizes[:, 0] * (pools.settings.ties == "larger")
+        members = members[np.argsort(-self._weights[members], kind="stable")]
         related = self._item_pools[members] != UNRELATED
         self._searched_apart = [members[related], members[~related]]
 
@@ -91,18 +95,23 @@ class BestItem:
     def item_votes(self, pair: EncodedPairs) -> ItemVotes:
         items, votes = (column[0] for column in self._retrieve(pair.cases))
         items, votes = items[items != NO_ITEM], votes[items != NO_ITEM]
-        best = np.unique(self._item_pools[items], return_index=True)[1]
-        return ItemVotes(items[best], np.ones(len(best)), votes[best], np.zeros((len(best), 2)))
+        order = np.argsort(-votes, kind="stable")
+        best = order[np.unique(self._item_pools[items[order]], return_index=True)[1]]
+        weights = self._weights[items[best]]
+        return ItemVotes(items[best], weights, votes[best], np.zeros((len(best), 2)))
 
     def fact_scores(self, pool: int) -> Singles:
-        matched = flat_scores(self._pools.symbols.facts)
+        matched = self._pools.rough.local_scores
         return np.array([matched, np.zeros_like(matched), np.zeros_like(matched)])
 
     def probabilities(self, position: int) -> Doubles:
         return np.array(unpack(self._visible[[position]], self._pools.rough.fact_count)[0], float)
 
     def _retrieve(self, cases: Bits) -> tuple[Indices, Doubles]:
-        rough = self._pools.rough
-        found = [rough.retrieve(cases, among, self._visible) for among in self._searched_apart]
+        rough, by_probe = self._pools.rough, self._pools.settings.retrieve_by == "probe"
+        found = [
+            rough.retrieve(cases, among, self._visible, by_probe=by_probe)
+            for among in self._searched_apart
+        ]
         items, similarities = map(np.hstack, zip(*found, strict=True))
-        return items, np.exp(SHARPNESS * similarities) * (items != NO_ITEM)
+        return items, self._weights[items] * np.exp(SHARPNESS * similarities) * (items != NO_ITEM)
