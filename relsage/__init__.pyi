@@ -3,6 +3,7 @@ from .formats import read_ink as read_ink
 from .formats import read_scenes as read_scenes
 from .formats import write_scenes as write_scenes
 from .ink import Ink as Ink
+from .library import Library as Library
 from .relations import RelationModel as RelationModel
 from .relations import RelationSettings as RelationSettings
 from .relations import Request as Request

@@ -13,6 +13,7 @@ from relsage.cli.detector import app as detector_app
 from relsage.cli.evaluate import evaluate
 from relsage.cli.explain import explain, inspect
 from relsage.cli.learn import edit, teach, train
+from relsage.cli.library import index, search
 from relsage.cli.relate import relate
 from relsage.cli.sketch import app as sketch_app
 from relsage.cli.tag import tag
@@ -27,6 +28,8 @@ app = typer.Typer(
 )
 app.command()(tag)
 app.command()(relate)
+app.command()(index)
+app.command()(search)
 app.command()(train)
 app.command()(teach)
 app.command()(explain)

@@ -39,6 +39,25 @@ ImagesOption = Annotated[
     Path | None,
     typer.Option("--images", metavar="DIR", help="The folder with the data's photos."),
 ]
+DetectorOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="A hub model, faster-rcnn, mask-rcnn, a checkpoint, or detectron2:CONFIG.",
+    ),
+]
+LabelsOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="A,B,...", help="The objects to look for. [default: the model's]"),
+]
+AlsoLabelsOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="A,B,...", help="Look for these as well as the model's labels."),
+]
+RayOption = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Run on Ray: local, auto, or a cluster's HOST:PORT."),
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="JSON lines on stdout, not tables.")]
 ForceOption = Annotated[bool, typer.Option("--force", help="Replace an output that exists.")]
 GuessesOption = Annotated[

@@ -54,7 +54,7 @@ class SharedOptions:
     ] = False
     find: Annotated[
         str | None,
-        typer.Option(metavar="QUERY", help='List what shows "person ride *" or the like.'),
+        typer.Option(metavar="QUERY", help='List what shows "someone riding a horse" or the like.'),
     ] = None
     out: Annotated[
         str | None,
@@ -131,7 +131,7 @@ def show_results(
                 _print_scene(relater.as_shown(event), count)
     if relater.query and delivery.done:
         rest = "; --json and --out hold them all" if count > _print_found(leading) > 0 else ""
-        say(f"{count:,} of {delivery.done:,} images may show ({', '.join(relater.query)}){rest}.")
+        say(f"{count:,} of {delivery.done:,} images may show ({relater.query}){rest}.")
     _conclude(delivery)
 
 
@@ -148,12 +148,17 @@ def _conclude(delivery: "Delivery") -> None:
 
 def _print_found(scenes: "list[Scene]") -> int:
     """Each scene's best match, down to a share of the first one's score. Says how many."""
-    from relsage.scene.shortlist import FAINTEST, certainty
+    from relsage.scene.shortlist import FAINTEST
+    from relsage.search.ranking import match_score
 
     rows = [
-        [scene.image, *_cells(scene, scene.relations[0])]
+        [
+            scene.image,
+            f"{match_score(scene):.2f}",
+            *(_cells(scene, scene.relations[0])[1:] if scene.relations else ()),
+        ]
         for scene in scenes
-        if certainty(scene.relations[0]) >= FAINTEST * certainty(scenes[0].relations[0])
+        if match_score(scene) >= FAINTEST * match_score(scenes[0])
     ]
     if rows:
         print_table(["image", "score", "subject", "predicate", "object"], rows)

@@ -13,25 +13,10 @@ def tag(
     photos: Annotated[
         list[str], typer.Argument(metavar="PHOTO_OR_FOLDER...", help="Paths or URIs.")
     ],
-    detector: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME",
-            help="A hub model, faster-rcnn, mask-rcnn, a checkpoint, or detectron2:CONFIG.",
-        ),
-    ] = None,
-    labels: Annotated[
-        list[str] | None,
-        typer.Option(metavar="A,B,...", help="The objects to look for. [default: the model's]"),
-    ] = None,
-    also_labels: Annotated[
-        list[str] | None,
-        typer.Option(metavar="A,B,...", help="Look for these as well as the model's labels."),
-    ] = None,
-    ray: Annotated[
-        str | None,
-        typer.Option(metavar="ADDRESS", help="Run on Ray: local, auto, or a cluster's HOST:PORT."),
-    ] = None,
+    detector: options.DetectorOption = None,
+    labels: options.LabelsOption = None,
+    also_labels: options.AlsoLabelsOption = None,
+    ray: options.RayOption = None,
 ) -> None:
     """Find the objects in photos, and say how they relate."""
     from relsage.tagging import Tagger

@@ -64,7 +64,7 @@ def judged(
     rows = np.argsort(-present, kind="stable")
     rows = rows[annotated[proposals.labels[rows]]][:_LIKELIEST]
     cues = {name: cue[rows] for name, cue in proposals.cues.items()}
-    kept = Proposals(proposals.patches[rows], proposals.labels[rows], cues)
+    kept = Proposals(proposals.patches[rows], proposals.labels[rows], cues, proposals.best)
     labels = np.array(detector.classes)[kept.labels]
     return Judged(
         np.full(len(rows), number),

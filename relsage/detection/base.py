@@ -1,7 +1,7 @@
 """The detector interface."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from PIL.Image import Image
@@ -14,6 +14,14 @@ class Prepared(NamedTuple):
 
     inputs: Any
     size: tuple[int, int]
+
+
+class Findings(list[SceneObject]):
+    """A photo's objects, with a way to get the features in which other labels can be looked for."""
+
+    def __init__(self, objects: list[SceneObject], features: Callable[[], bytes]) -> None:
+        super().__init__(objects)
+        self.features = features
 
 
 class Detector(ABC):

@@ -49,6 +49,7 @@ class Proposals(NamedTuple):
     patches: Indices
     labels: Indices
     cues: dict[str, Doubles]
+    best: Singles  # for every patch, its highest logit
 
     def log_odds(self, weights: dict[str, float]) -> Doubles:
         return np.asarray(sum(weight * self.cues[name] for name, weight in weights.items()))
@@ -95,4 +96,4 @@ def propose(
     likelier_namesakes = np.tril(np.equal.outer(labels, labels), -1)
     cues["support"] = np.log(agreeing.sum(axis=1).clip(1))  # from other patches with this box
     cues["within_namesake"] = (inside * likelier_namesakes).max(axis=1)
-    return Proposals(rows, labels, cues)
+    return Proposals(rows, labels, cues, everything.max(axis=1))

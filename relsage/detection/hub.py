@@ -13,13 +13,14 @@ import huggingface_hub
 import transformers
 
 from relsage.detection.hardware import first_line
-from relsage.detection.settings import OWL_VIT, SAM
+from relsage.detection.settings import OWL_VIT, SAM, SIGLIP
 from relsage.errors import ModelError
 
 # The revisions that were calibrated and measured. `name@revision` asks for another.
 REVISIONS = {
     OWL_VIT: "cbc355fb364588351c5d51c7f74465e8e7ec6f72",
     SAM: "de431c4043854a71d8101e17995dfe596bf101a5",
+    SIGLIP: "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
     "facebook/detr-resnet-50": "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
     "timm/resnet18.a1_in1k": "491b427b45c94c7fb0e78b5474cc919aff584bbf",
     "timm/vgg16.tv_in1k": "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f",

@@ -3,7 +3,7 @@
 import logging
 from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,10 +35,11 @@ class Candidates(NamedTuple):
     scores: Floats
     classes: NDArray[np.integer[Any]]
     masks: Floats | None = None
+    features: Callable[[], bytes] | None = None
 
     @classmethod
     def from_tensors(cls, *columns: Tensor) -> "Candidates":
-        return cls(*(column.cpu().numpy() for column in columns))
+        return cls._make([*(column.cpu().numpy() for column in columns), None, None][:5])
 
 
 class NetworkDetector(Detector):

@@ -1,25 +1,31 @@
 """OWL-ViT and OWLv2: detectors that find whatever they are asked for by name."""
 
 from collections.abc import Collection
+from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from PIL import Image
+from scipy.special import expit
 from torch import Tensor
 from torch.nn import functional
 from torchvision.ops import box_convert
 from torchvision.transforms.functional import normalize
 from transformers import AutoModelForZeroShotObjectDetection
 
-from relsage.arrays import Doubles
-from relsage.detection.base import Prepared
+from relsage.arrays import Doubles, Singles
+from relsage.detection.base import Findings, Prepared
 from relsage.detection.calibration import NAMED, WEIGHTS, Patches, Proposals, dot_products, propose
+from relsage.detection.features import cues_for, pack, stored_dot_products
 from relsage.detection.hub import load_network, load_text_processor
 from relsage.detection.network import Candidates, NetworkDetector, pixels_of
 from relsage.detection.queries import phrase_queries
 from relsage.detection.settings import DetectionSettings, Labels
 from relsage.detection.vocabulary import Vocabulary
 from relsage.errors import InputError
+from relsage.scene import SceneObject
 from relsage.scene.adaptation import Adaptation
 
 
@@ -104,6 +110,21 @@ class OwlDetector(NetworkDetector):
 
     def candidates(self, patches: Patches) -> Candidates:
         found, log_odds = self.proposals(patches)
-        return Candidates(
-            patches.boxes[found.patches], np.exp(-np.logaddexp(0, -log_odds)), found.labels
-        )
+        scores, boxes = expit(log_odds), patches.boxes[found.patches]
+        return Candidates(boxes, scores, found.labels, features=partial(pack, *patches, found.best))
+
+    def objects_in(self, found: Candidates, size: tuple[int, int]) -> list[SceneObject]:
+        objects = super().objects_in(found, size)
+        return Findings(objects, found.features) if found.features else objects
+
+    def scores_in(self, records: NDArray[Any], label: str) -> Singles:
+        """[photo, patch]: a label's scores, from stored features."""
+        number = self.classes.index(label)
+        queries = np.split(self.queries, self.vocabulary.first_phrases[1:])[number]
+        cues = cues_for(records, queries) | {"commonness": self.vocabulary.commonness[number]}
+        offsets, direction = np.split(self._offsets[number], [len(NAMED)])
+        terms = [*self.weights.items(), *zip(NAMED, offsets, strict=True)]
+        log_odds = sum(weight * cues[name] for name, weight in terms)
+        if self._adapted[number]:
+            log_odds += stored_dot_products(records, direction)[0]
+        return np.asarray(expit(log_odds), np.float32)

@@ -9,6 +9,7 @@ from relsage.scene import MAX_OBJECTS
 
 OWL_VIT = "google/owlvit-base-patch32"
 SAM = "facebook/sam2.1-hiera-tiny"
+SIGLIP = "google/siglip2-base-patch16-224"
 DETECTRON2 = "detectron2:"
 
 # torchvision's R-CNNs, which have weights trained on COCO.

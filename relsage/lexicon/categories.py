@@ -22,7 +22,8 @@ _ROOTS: dict[Category, str] = {
         stadium.n.01""",
     "ground": """location.n.01 land.n.04 geological_formation.n.01 body_of_water.n.01 water.n.01
         wave.n.01 soil.n.02 grass.n.01 road.n.01 path.n.02 track.n.03 paved_surface.n.01""",
-    "backdrop": """sky.n.01 cloud.n.02 surface.n.01 wall.n.01 woody_plant.n.01 fence.n.01 pole.n.01
+    "backdrop": """sky.n.01 cloud.n.02 floor.n.01 ceiling.n.01 wall.n.01 woody_plant.n.01
+        fence.n.01 pole.n.01
         curtain.n.01 celestial_body.n.01 building.n.01 rug.n.01""",
 }
 _VAGUE = {

@@ -8,9 +8,34 @@ from pathlib import Path
 from typing import Any
 
 _FILLERS = {"a", "an", "are", "be", "is", "the"}
+_ENDING = re.compile(r"(?<=..)(ies|ied|ying|y|ing|ed|es|e|(?<!s)s)$")
+_WHOLE = re.compile(r"[^aeiouy]+(ing|eed)")  # as `swing` and `feed`, whose endings are their own
 _IRREGULAR = {
     "has": "have",
+    "had": "have",
     "held": "hold",
+    "wore": "wear",
+    "rode": "ride",
+    "ridden": "ride",
+    "flown": "fly",
+    "flew": "fly",
+    "eaten": "eat",
+    "ate": "eat",
+    "driven": "drive",
+    "drove": "drive",
+    "thrown": "throw",
+    "threw": "throw",
+    "fed": "feed",
+    "caught": "catch",
+    "hung": "hang",
+    "slept": "sleep",
+    "swung": "swing",
+    "ran": "run",
+    "lies": "lie",
+    "skis": "ski",
+    "using": "use",
+    "used": "use",
+    "uses": "use",
     "lying": "lie",
     "sat": "sit",
     "stood": "stand",
@@ -21,7 +46,7 @@ _IRREGULAR = {
 def stem(predicate: str) -> str:
     """Equal for forms of one verb phrase: `carries` and `carry`, `is sitting on` and `sit on`."""
     words = (_IRREGULAR.get(word, word) for word in predicate.split() if word not in _FILLERS)
-    roots = (re.sub(r"(?<=..)(ies|ied|ying|y|ing|ed|es|e|(?<!s)s)$", "", word) for word in words)
+    roots = (word if _WHOLE.fullmatch(word) else _ENDING.sub("", word) for word in words)
     return " ".join(re.sub(r"(.)\1$", r"\1", root) for root in roots)
 
 
@@ -50,6 +75,7 @@ def implied_by(predicate: str) -> frozenset[str]:
     return frozenset(parents.union(*map(implied_by, parents)))
 
 
+@lru_cache(maxsize=1 << 16)
 def inverse_of(predicate: str) -> str | None:
     pairs = _table()["inverses"]
     inverses: dict[str, str] = dict(pairs) | {second: first for first, second in pairs}

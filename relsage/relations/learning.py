@@ -6,6 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from relsage.arrays import Indices
+from relsage.lexicon import singular
+from relsage.lexicon.everyday import everyday_names
 from relsage.relations.cases.examples import UNRELATED, example_batches
 from relsage.relations.cases.pairs import Pairs
 from relsage.relations.editing import without_empty_pools
@@ -48,7 +50,9 @@ def _seek_own_labels(pools: RelationPools, pairs: Pairs, numbers: Indices) -> No
         pairs.words[n] for n in np.unique(pairs.things.labels[pairs.ends[numbers != UNRELATED]])
     }
     for word in pairs.words:
-        if word not in sought or (word in related and sought[word] < usual):
+        if word not in sought and {singular(word), everyday_names().get(word)} & sought.keys():
+            pools.sought[word] = None  # it is found already, under its everyday name
+        elif word not in sought or (word in related and sought[word] < usual):
             pools.sought[word] = 0
 
 

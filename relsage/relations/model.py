@@ -1,7 +1,7 @@
 """The relation model as users hold it."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -9,18 +9,20 @@ from typing import Any, Self
 from relsage import lexicon
 from relsage.advice import Advice
 from relsage.analogy.aligned.pools import NO_SOURCE
-from relsage.errors import InputError
+from relsage.arrays import Indices
+from relsage.errors import InputError, ModelError
 from relsage.learner import Learner
 from relsage.lexicon.predicates import variants_of
 from relsage.qualitative.pair_facts import FACT_SETS
 from relsage.relations import archive, editing, learning
-from relsage.relations.cases.pairs import batches, pairs_to_ask
+from relsage.relations.cases.pairs import batches, gather, pairs_to_ask
 from relsage.relations.cases.symbols import StoredSymbols, Symbols
 from relsage.relations.explain.build import explain
 from relsage.relations.explain.inspection import Inspection, inspect
 from relsage.relations.explain.records import Explanation
 from relsage.relations.pools.records import Group, unpack_sources
 from relsage.relations.pools.store import RelationPools
+from relsage.relations.predict.links import LikelyLinks, likely_links
 from relsage.relations.predict.predictor import Predictor
 from relsage.relations.predict.ranking import relate
 from relsage.relations.predict.summarizing import summaries
@@ -69,7 +71,18 @@ class RelationModel(Learner):
     @classmethod
     def open(cls, source: str | os.PathLike[str] | None) -> Self:
         """What `--model` takes: a file or a bundled model's name. None is the default model."""
-        return cls.pretrained(name) if (name := bundled_name(source)) else cls.load(str(source))
+        if name := bundled_name(source):
+            return cls.pretrained(name)
+        if str(source).isalpha() and not Path(str(source)).exists():
+            raise ModelError(f"{source}: no such file; the bundled models are general and vrd")
+        return cls.load(str(source))
+
+    def copy(self) -> Self:
+        """Quick, and each can then be changed without the other."""
+        twin = type(self).__new__(type(self))
+        Learner.__init__(twin)
+        twin._state, twin._last_predictor = self._state, self._last_predictor
+        return twin
 
     def to_state(self) -> tuple[Any, Arrays]:
         return archive.flatten(self._state)
@@ -111,6 +124,17 @@ class RelationModel(Learner):
     @property
     def predicates(self) -> tuple[str, ...]:
         return tuple(self._state.pools.symbols.pools.words[1:])
+
+    @property
+    def predicate_counts(self) -> dict[str, int]:
+        """Each one's examples. A taught example counts for as many as it weighs."""
+        return dict(
+            zip(
+                self.predicates,
+                self._state.pools.examples()[1:].round().astype(int).tolist(),
+                strict=True,
+            )
+        )
 
     @property
     def triples(self) -> frozenset[tuple[str, str, str]]:
@@ -206,6 +230,10 @@ class RelationModel(Learner):
         asked.check_summary()
         counts = predictor.label_counts | dict.fromkeys(map(word_key, asked_for), 0)
         return (s for batch in batches(scenes) for s in summaries(predictor, batch, asked, counts))
+
+    def likely_links(self, scenes: Sequence[Scene], places: Sequence[Indices]) -> LikelyLinks:
+        """Every predicate that may be true of the pairs, [pair, role], named for each scene."""
+        return likely_links(self._predictor(), gather(scenes, places))
 
     def explain(
         self,

@@ -21,6 +21,7 @@ MAX_OBJECTS = 2000
 MAX_COORDINATE = 1e9
 # What a summary adds to a scene's `extras`: a caption, and the objects that it names outside lines.
 CAPTION, ALONE = "caption", "named_alone"
+MATCH = "match_score"  # and what `--find` adds for a query of more than one relation
 
 
 @lru_cache(maxsize=1 << 16)
@@ -176,7 +177,7 @@ class Scene(_Record, frozen=True, kw_only=True):
 
     def with_answers(self, relations: list[Relation]) -> "Scene":
         """A copy with these relations, and without what was said of the former ones."""
-        stale = (CAPTION, ALONE) if self.is_summary else ()
+        stale = (MATCH, CAPTION, ALONE) if self.is_summary else (MATCH,)
         extras = {key: value for key, value in self.extras.items() if key not in stale}
         return self.replace(relations=relations, unrelated=[], extras=extras)
 

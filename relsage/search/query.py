@@ -1,98 +1,116 @@
-"""What `--find` looks for: a subject, a predicate and an object, any of which may be `*`."""
+"""A query once it has been read: things that a photo must show, and how they must be linked."""
 
-import tempfile
-from collections.abc import Collection, Iterable, Iterator
-from itertools import combinations
-from typing import NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
-from relsage.errors import InputError, nearest_words
-from relsage.formats.scenes.jsonl import decode_scene, encode_scene
-from relsage.lexicon import senses, singular
-from relsage.lexicon.matching import covers
-from relsage.lexicon.predicates import stem
-from relsage.scene import Scene, word_key
-from relsage.scene.shortlist import certainty
+from relsage.lexicon.matching import alike, covers
 
 ANY = "*"
-MAX_WORDS = 20
 
 
-class Query(NamedTuple):
-    subject: str
-    predicate: str
-    object: str
+@dataclass(eq=False)
+class Thing:
+    """From `least` to `most` objects, each with one of the `labels` and with all of the `links`."""
 
-    @classmethod
-    def parse(cls, text: str, labels: Collection[str], predicates: Collection[str]) -> "Query":
-        """Split at commas if there are any, and otherwise where known words suggest."""
-        if "," in text:
-            parts = [word_key(part) for part in text.split(",")]
-            splits = [cls(*parts)] if len(parts) == 3 and all(parts) else []
-        else:
-            words = [word_key(word) for word in text.split()]
-            cuts = combinations(range(1, len(words)), 2) if len(words) <= MAX_WORDS else ()
-            splits = [cls(*map(" ".join, (words[:i], words[i:j], words[j:]))) for i, j in cuts]
-        splits = [split for split in splits if all(p == ANY or ANY not in p for p in split)]
-        if not splits:
-            raise InputError(f"cannot find {text!r}: say SUBJECT PREDICATE OBJECT, * for any")
-        query = max(splits, key=lambda split: split._plausibility(labels, predicates))
-        if query.predicate != ANY and query.predicate not in predicates:
-            hint = nearest_words(query.predicate, predicates, stem)
-            raise InputError(f"the model has no predicate {query.predicate!r}{hint}")
-        return query
+    labels: tuple[str, ...]  # none: any
+    least: int = 1
+    most: int | None = None
+    links: list["Link"] = field(default_factory=list)
+    words: str = ""  # as it was typed, with its adjectives
+    narrower: dict[str, str] = field(default_factory=dict)
+    """For a label that stands in for what was typed, that word: `girl` for `person`."""
+
+    def fits(self, label: str) -> bool:
+        return not self.labels or any(
+            covers(self.narrower.get(own, own), label) or alike(own, label) for own in self.labels
+        )
+
+    @property
+    def is_denied(self) -> bool:
+        return self.least == 0
+
+    def family(self, *, denied: bool = True) -> Iterator["Thing"]:
+        """Itself, and all that hangs on it; perhaps without what must be absent."""
+        if denied or not self.is_denied:
+            yield self
+            for link in self.links:
+                yield from link.other.family(denied=denied)
+
+    def __str__(self) -> str:
+        return self.described(self._count)
+
+    def described(self, count: str) -> str:
+        text = f"{count} {' or '.join(self.labels) or 'anything'}".strip()
+        for number, link in enumerate(self.links):
+            text += f"{', ' if number or link.reversed else ' '}{link}"
+        return text
+
+    @property
+    def _count(self) -> str:
+        if self.most is None:
+            return f"at least {self.least}" if self.least > 1 else ""
+        if self.least == self.most:
+            return f"exactly {self.least}" if self.least else "no"
+        return f"{self.least} to {self.most}" if self.least else f"at most {self.most}"
+
+
+@dataclass(eq=False)
+class Link:
+    """Its owner is the subject, or with `reversed` the object, of one of the `predicates`."""
+
+    predicates: tuple[str, ...]  # none: any
+    other: Thing
+    reversed: bool = False
+    words: str = ""  # as it was typed
+
+    def __str__(self) -> str:
+        verbs = {predicate.split()[0] for predicate in self.predicates}
+        one_verb = len(verbs) == 1 < len(self.predicates)
+        verb = verbs.pop() if one_verb else " or ".join(self.predicates) or "any relation to"
+        negated = self.other.most == 0 and not self.reversed
+        other = self.other.described("") if negated else str(self.other)
+        other = f"({other})" if self.other.links else other
+        return f"{other} {verb} it" if self.reversed else f"{'not ' * negated}{verb} {other}"
+
+
+@dataclass(eq=False)
+class Query:
+    text: str
+    things: list[Thing] = field(default_factory=list)
+    unchecked: list[str] = field(default_factory=list)
+    """Words that boxes and labels cannot vouch for."""
+    unknown_labels: list[str] = field(default_factory=list)
+    """Nouns that none of the known labels answers to."""
+    notes: list[str] = field(default_factory=list)
+    """A sentence for each word that was not taken as it stands."""
+
+    def __str__(self) -> str:
+        return " AND ".join(map(str, self.things))
+
+    @property
+    def all_things(self) -> list[Thing]:
+        return [each for thing in self.things for each in thing.family()]
 
     @property
     def labels(self) -> list[str]:
-        return [label for label in (self.subject, self.object) if label != ANY]
+        return list(dict.fromkeys(label for thing in self.all_things for label in thing.labels))
 
-    def may_match(self, scene: Scene) -> bool:
-        """Whether the scene has objects of the labels asked for."""
-        return all(_objects_called(label, scene) for label in self.labels)
+    @property
+    def links(self) -> list[Link]:
+        return [link for thing in self.all_things for link in thing.links]
 
-    def select(self, scene: Scene, top: int | None) -> Scene:
-        """Keep the ranked relations whose two ends match, and only then cut to `top`."""
-        subjects = _objects_called(self.subject, scene)
-        objects = _objects_called(self.object, scene)
-        kept = [
-            r for r in scene.relations if r.subject in subjects and r.object in objects and r.score
-        ]
-        return scene.replace(relations=kept[:top])
-
-    def _plausibility(
-        self, labels: Collection[str], predicates: Collection[str]
-    ) -> tuple[int, ...]:
-        ends = (self.subject, self.object)
-        learned = sum(end == ANY or singular(end) in labels or end in labels for end in ends)
-        nouns = sum(end == ANY or end in labels or bool(senses(end)) for end in ends)
-        known = self.predicate == ANY or self.predicate in predicates
-        # Two learned labels settle it: in `person leap over car`, `person leap` is no label.
-        return learned == 2, nouns + known, known, learned, len(self.predicate)
+    @property
+    def as_seen(self) -> str:
+        """What a matching photo shows, in the user's words, for a model of images and text."""
+        return " and ".join(_as_seen(thing) for thing in self.things if not thing.is_denied)
 
 
-class BestFirst:
-    """Gives the scenes that have a relation, by the score of their first. They wait on disk."""
-
-    def __init__(self, scenes: Iterable[Scene] = ()) -> None:
-        self._spool = tempfile.SpooledTemporaryFile(1 << 20)  # noqa: SIM115
-        self._places: list[tuple[float, int]] = []
-        for scene in scenes:
-            self.add(scene)
-
-    def add(self, scene: Scene) -> None:
-        if scene.relations:
-            self._places.append((-certainty(scene.relations[0]), self._spool.tell()))
-            self._spool.write(encode_scene(scene))
-
-    def __iter__(self) -> Iterator[Scene]:
-        with self._spool:
-            for _, place in sorted(self._places):
-                self._spool.seek(place)
-                yield decode_scene(self._spool.readline())
-
-
-def _objects_called(wanted: str, scene: Scene) -> set[int]:
-    return {
-        index
-        for index, thing in enumerate(scene.objects)
-        if wanted == ANY or covers(wanted, thing.label)
-    }
+def _as_seen(thing: Thing) -> str:
+    own, links = thing.words or "something", [x for x in thing.links if not x.other.is_denied]
+    clauses = [
+        f"with {_as_seen(link.other)} {link.words} it"
+        if link.reversed
+        else f"{link.words} {_as_seen(link.other) if link.other.words else ''}".strip()
+        for link in links
+    ]
+    return f"{own} {' and '.join(clauses)}".strip()

@@ -1,5 +1,6 @@
 """A summary as a sentence or two of English, fit for alt text."""
 
+import re
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
@@ -10,7 +11,8 @@ from relsage.summary.objects import SURE_ALONE, Told
 
 LINES, SUBJECTS, CLAUSES, OTHER_THINGS = 3, 2, 2, 3
 SURE_CLAUSE = 0.25  # prose has no room for a score, so it leaves out more than the list does
-SURE_FIRST = 0.2
+CROWD = 3
+_BE = re.compile("^(is|are|be) ")
 
 
 def caption(
@@ -19,28 +21,48 @@ def caption(
     """A sentence of the first `lines`, each given with its repeats; then one of what is `alone`."""
     told: set[int] = set()
 
-    def name(places: Sequence[int]) -> str:
+    def name(places: Sequence[int], *, one_each: bool = False) -> str:
         label, known = objects[places[0]].label, told.issuperset(places)
         another = any(objects[place].label == label for place in told)
         told.update(places)
-        return counted(label, len(places), "the" if known else "another" if another else "a")
+        return counted(
+            label,
+            len(places),
+            "the" if known else "" if one_each else "another" if another else "a",
+        )
 
-    def clause(line: Sequence[Line]) -> str:
-        places = sorted({each.relation.object for each in line})
-        return f"{_doing(line[0].words[1])} {name(places)}"
+    def clauses(own: Sequence[Sequence[Line]]) -> str:
+        """A verb is said once: "holding a cup and a spoon", "cutting a cake with a knife"."""
+        words, verb = [], ""
+        for line in own:
+            places = sorted({each.relation.object for each in line})
+            thing, before = name(places, one_each=len(places) == len(line) > 1), verb
+            verb = _doing(line[0].words[1])
+            shared = before and f"{verb} ".startswith(f"{before} ")
+            words += [
+                (verb.removeprefix(before).strip() or "and")
+                if shared
+                else f"{'and ' * bool(before)}{verb}",
+                thing,
+            ]
+        return " ".join(words)
 
     phrases, last_named = list[str](), set[int]()
     for subjects, own in _by_subject(lines, objects).items():
         deeds, places = ([x for x in own if is_place(x[0].words[1]) == kind] for kind in (0, 1))
         goes_on = {*subjects} == last_named and not deeds  # as in "a cup on a plate on a table"
         start = phrases.pop() if goes_on else name(subjects)
-        parts = start, " and ".join(map(clause, deeds)), " and ".join(map(clause, places))
+        parts = start, clauses(deeds), clauses(places)
         phrases.append(" ".join(filter(None, parts)))
         last_named = {each.relation.object for each in (places or deeds)[-1]}
     told_labels = {objects[place].label for place in told}
-    first_ends = sorted(lines[0][0].ends) if lines and not phrases else []
-    untold = [n for n in first_ends if objects[n].presence >= SURE_ALONE]
-    rest = [n for n in (*untold, *alone) if objects[n].label not in told_labels]
+    rest = [n for n in alone if objects[n].label not in told_labels]
+    people = [
+        n
+        for n, x in objects.items()
+        if x.label == "person" and x.presence >= SURE_ALONE and n not in told
+    ]
+    rest = [*people, *rest] if len(people) >= CROWD and "person" in told_labels else rest
     setting = [n for n in rest if objects[n].category == "setting"][:1]
     things = [n for n in rest if objects[n].category != "setting"]
     others = [name(list(own)) for _, own in groupby(things, lambda place: objects[place].label)]
@@ -62,7 +84,7 @@ def _by_subject(
             objects[line[0].relation.object],
         )
         is_detail = object_.category in ("part", "garment") and not object_.asked_for
-        if line[0].truth < (SURE_CLAUSE if number else SURE_FIRST) or (said and is_detail):
+        if (number and line[0].truth < SURE_CLAUSE) or (said and is_detail):
             continue
         named = {end for own in said.values() for each in own for end in each[0].ends}
         if line[0].ends <= named:
@@ -77,7 +99,7 @@ def _by_subject(
 def _doing(predicate: str) -> str:
     if meaning(predicate) == "has":
         return "with"
-    return predicate if is_place(predicate) else participle(predicate)
+    return _BE.sub("", predicate) if is_place(predicate) else participle(predicate)
 
 
 def _listed(names: list[str]) -> str:

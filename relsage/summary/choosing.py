@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
 from relsage.lexicon.categories import category
-from relsage.lexicon.predicates import meaning
+from relsage.lexicon.predicates import is_place, meaning
 from relsage.scene import Scene
 from relsage.scene.graph import ALONE, CAPTION
 from relsage.summary.caption import caption
@@ -47,8 +47,8 @@ def _in_telling_order(
     def may_be_told(line: Line, count: int) -> bool:
         if line.ends in pairs:
             return False
-        if objects[line.relation.object].asked_for:
-            return line.truth >= LEAST_TRUTH[0]
+        if objects[line.relation.object].asked_for and not is_place(line.words[1]):
+            return line.truth >= LEAST_TRUTH[min(count, 1)]
         is_garment = objects[line.relation.object].category == "garment"
         garments = sum(category(label) == "garment" for label in labels) if is_garment else 0
         is_dull = garments >= GARMENTS or (count >= FEW and interest_now(line) < DULLEST)

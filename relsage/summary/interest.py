@@ -78,45 +78,59 @@ def of_label(kind: Category, count: int | None) -> tuple[float, float]:
 @lru_cache(maxsize=1 << 16)
 def telling(predicate: str, subject: Category, object_: Category, asked_for: bool) -> float:
     """How much the predicate says of two such things, from 0 to 1. `asked_for` is the object."""
-    name, place = meaning(predicate), place_of(predicate)
+    name, place, alive = meaning(predicate), place_of(predicate), subject in ("person", "animal")
+    if not (place or name in _GROUPS):
+        return 0.0 if object_ == "setting" else TELLING["action"]
+    if not asked_for and _goes_without_saying(name, subject, object_):
+        return 0.0
     if object_ == "garment" and name != "wear" and (place or name == "has"):
         return 0.0  # `wear` says it better
-    if subject in ("part", "garment") and place:
-        return 0.0  # it is told as its owner's
-    if object_ == "setting" and name != "in":
-        return 0.0
-    if "backdrop" in (subject, object_) and place in ("above", "under"):
-        return 0.0  # everything outdoors is under the sky
-    if object_ == "part" and subject in ("person", "animal") and not asked_for:
-        return 0.0  # everyone has a face
-    if subject in ("ground", "backdrop") and object_ in ("ground", "backdrop"):
-        return 0.0
-    alive = subject in ("person", "animal")
-    if not place and name != "has" and object_ in ("part", "backdrop") and not asked_for:
-        return 0.0
-    if not (place or alive) and _GROUPS.get(name):
-        return TELLING["has"] / (1 if name == "has" else 2)  # a table holds nothing worth the word
-    if place and not is_place(name):  # only what lives has a posture worth telling
+    if place and name != place:  # only what lives has a posture worth telling
         plain = TELLING[_GROUPS.get(place, "vague")]
         return plain * (TELLING["posture"] / TELLING["contact"] if alive else 0.5)
-    return TELLING[_GROUPS.get(name, "vague" if place else "action")]
+    if not (place or alive):  # a table holds nothing worth the word
+        return TELLING["has"] / (1 if name == "has" else 2)
+    return TELLING[_GROUPS.get(name, "vague")]
+
+
+def _goes_without_saying(name: str, subject: Category, object_: Category) -> bool:
+    """Or else is nonsense. `name` is a place or one of the commonest verbs."""
+    place, scenery = place_of(name), {"ground", "backdrop"}
+    if object_ == "setting":
+        return name != "in"
+    if subject in ("part", "garment") and place:  # it is told as its owner's
+        return True
+    if object_ == "part" and subject in ("person", "animal"):  # everyone has a face
+        return place not in ("on", "in")
+    if not place:
+        return name != "has" and object_ in ("part", "backdrop")
+    under_the_sky = "backdrop" in (subject, object_) and place in ("above", "under")
+    return under_the_sky or {subject, object_} <= scenery
+
+
+@lru_cache(maxsize=1 << 16)
+def telling_of(predicate: str, subject: Category, label: str, asked_for: bool) -> float:
+    """`telling`, where the object has this label."""
+    tells = telling(predicate, subject, category(label), asked_for)
+    return tells / 2 if _repeats_label(predicate, label) else tells
 
 
 @lru_cache(maxsize=1 << 12)
 def telling_each(
     predicates: tuple[str, ...], subject: Category, label: str, asked_for: bool
 ) -> Doubles:
-    """`telling` for each predicate, where the object has this label."""
-    tells = [telling(word, subject, category(label), asked_for) for word in predicates]
-    return np.where(
-        [_repeats_label(word, label) for word in predicates], np.divide(tells, 2), tells
-    )
+    return np.array([telling_of(word, subject, label, asked_for) for word in predicates])
+
+
+@lru_cache(maxsize=1 << 16)
+def least_chance(predicate: str) -> float:
+    """Under an action's, a plainer word is told in its place."""
+    return LIKELY if is_place(predicate) else LIKELY_ACTION
 
 
 @lru_cache(maxsize=16)
 def least_chances(predicates: tuple[str, ...]) -> Doubles:
-    """Under an action's, a plainer word is told in its place."""
-    return np.where(list(map(is_place, predicates)), LIKELY, LIKELY_ACTION)
+    return np.array(list(map(least_chance, predicates)))
 
 
 def _repeats_label(predicate: str, label: str) -> bool:

@@ -85,9 +85,17 @@ def _with_one_owner(lines: list[Line], objects: Mapping[int, Told]) -> list[Line
     return list(filter(is_consistent, lines))
 
 
+def _is_bystander(line: Line, objects: Mapping[int, Told]) -> bool:
+    """Someone who seems to be on what another rides, but not to ride it, only stands behind it."""
+    is_person = objects[line.relation.subject].category == "person"
+    return is_person and line.truth < 1 and line.implies("on", "ride") == {"on"}
+
+
 def _with_one_seat(lines: list[Line], objects: Mapping[int, Told]) -> list[Line]:
     """Someone rides, sits on or sits at one thing, and is on one ground. A room is told once."""
     taken: dict[object, Line] = {}
+    ridden = {line.relation.object for line in lines if line.implies("ride")}
+    lines = [x for x in lines if not (x.relation.object in ridden and _is_bystander(x, objects))]
     for number, line in enumerate(lines):
         seats, under = line.implies("on", "at"), objects[line.relation.object].category
         seat = line.relation.subject, frozenset(seats), under in ("ground", "backdrop")

@@ -85,7 +85,9 @@ def are_kin(label: str, other: str, *, closely: bool = False) -> bool:
 
 def _is_one_thing(surer: Told, other: Told, overlap: float) -> bool:
     if other.presence == 1:  # annotated, and so two things unless drawn twice
-        return overlap > 0.9 and alike(surer.label, other.label)
+        return overlap > 0.9 and (
+            covers(surer.label, other.label) or covers(other.label, surer.label)
+        )
     if surer.category != other.category:
         return overlap > 0.999
     if not are_kin(surer.label, other.label):

@@ -3,7 +3,7 @@
 import io
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -62,6 +62,11 @@ def tagged_photos(photos: Iterable[Photo]) -> PhotoOf:
     """Reads again the photo that a scene was made from."""
     renamed = {name: photo.place for photo in photos if (name := name_of(photo)) != photo.place}
     return _or_none(lambda scene: read_photo(renamed.get(scene.image, scene.image)))
+
+
+def photos_at(places: Mapping[str, str | None]) -> PhotoOf:
+    """Reads a scene's photo from the place that is listed for its image, if any."""
+    return _or_none(lambda scene: read_photo(place) if (place := places[scene.image]) else None)
 
 
 def dataset_photos(data: Path, images: Path | None) -> PhotoOf:

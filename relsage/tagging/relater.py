@@ -13,7 +13,8 @@ from relsage.relations import RelationModel, Request
 from relsage.relations.cases.pairs import batches
 from relsage.scene import Scene
 from relsage.scene.shortlist import shortlist
-from relsage.search.query import ANY, BestFirst, Query
+from relsage.search.ranking import BestFirst
+from relsage.tagging.finding import Finder
 from relsage.tagging.labels_met import LabelsMet
 
 ModelSource = RelationModel | str | os.PathLike[str] | None
@@ -37,29 +38,24 @@ class Relater:
             request.check_summary()
         if summary and find is not None:
             raise InputError("a summary is of the whole photo, so it takes no query to find")
-        known = self.model.labels, self.model.predicates
-        self.query = None if find is None else Query.parse(find, *known)
+        self._finder = None if find is None else Finder(find, self.model)
+        self.query = self._finder.query if self._finder else None
 
     @property
     def settings(self) -> dict[str, Any]:
         """What decides the results, besides the model."""
-        return msgspec.structs.asdict(self.request) | {"find": self.query, "summary": self.summary}
+        return msgspec.structs.asdict(self.request) | {
+            "find": self.query and str(self.query),
+            "summary": self.summary,
+        }
 
     def relate(self, scenes: Sequence[Scene]) -> list[Scene]:
         """One result for each scene. With a query, it holds only the relations that match."""
         if self.summary:
             return self._summaries(scenes)
-        if (query := self.query) is None:
-            return list(self.model.predict_many(scenes, self.request))
-        predicate = None if query.predicate == ANY else query.predicate
-        results = [scene.with_answers([]) for scene in scenes]
-        hopeful = {index: scene for index, scene in enumerate(scenes) if query.may_match(scene)}
-        uncut = self.model.predict_many(
-            hopeful.values(), self.request, top=None, predicate=predicate
-        )
-        for index, scene in zip(hopeful, uncut, strict=True):
-            results[index] = query.select(scene, self.request.top)
-        return results
+        if self._finder:
+            return self._finder.find(scenes, self.request)
+        return list(self.model.predict_many(scenes, self.request))
 
     def relate_batches(self, scenes: Iterable[Scene]) -> Iterator[list[Scene]]:
         return map(self.relate, batches(scenes))
@@ -93,7 +89,8 @@ def find(
     for scene in chain.from_iterable(relater.relate_batches(scenes)):
         met.note(scene)
         ranking.add(scene)
-    for advice in met.absent(relater.query.labels if relater.query else ()):
+    assert relater.query
+    for advice in (*relater.query.notes, *met.absent(relater.query.labels)):
         logging.getLogger("relsage").warning(advice)
     return list(ranking)
 

@@ -15,7 +15,7 @@ from relsage.errors import InputError
 from relsage.images import ImageSource, list_photos
 from relsage.lexicon.matching import alike
 from relsage.relations import Request
-from relsage.scene import Scene, word_key
+from relsage.scene import Scene, SceneObject, word_key
 from relsage.tagging.photos import Photo, file_version, name_of, read_photo
 from relsage.tagging.relater import ModelSource, Relater
 
@@ -66,7 +66,7 @@ class Tagger:
         (found,) = self._detect([self._prepare(photo)])
         if isinstance(found, InputError):
             raise found
-        return self.relater.relate([found])[0]
+        return self._relate([found])[0]
 
     def tag_many(
         self,
@@ -101,7 +101,7 @@ class Tagger:
         prepared = chain([first], _ahead(self._prepare, photos, threads, depth=size + threads))
         batches = iter(lambda: list(islice(prepared, size)), [])
         for found in _ahead(self._detect, batches, threads=1, depth=2):
-            related = iter(self.relater.relate([one for one in found if isinstance(one, Scene)]))
+            related = iter(self._relate([one for one in found if isinstance(one, Scene)]))
             yield [next(related) if isinstance(one, Scene) else one for one in found]
 
     @property
@@ -159,8 +159,15 @@ class Tagger:
         inputs = [one[1] for one in batch if isinstance(one, tuple)]
         found = iter(self.detector.detect(inputs) if inputs else ())
         return [
-            one[0].replace(objects=next(found)) if isinstance(one, tuple) else one for one in batch
+            self._with_objects(one[0], next(found)) if isinstance(one, tuple) else one
+            for one in batch
         ]
+
+    def _with_objects(self, scene: Scene, objects: list[SceneObject]) -> Scene:
+        return scene.replace(objects=list(objects))
+
+    def _relate(self, scenes: list[Scene]) -> list[Scene]:
+        return self.relater.relate(scenes)
 
 
 def _with_folders_listed(photos: Iterable[ImageSource] | str | Path) -> Iterator[ImageSource]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from relsage.advice import Advice
 from relsage.errors import InputError
 from relsage.scene import Scene
-from relsage.search.query import BestFirst
+from relsage.search.ranking import BestFirst
 from relsage.storage.generated import check_generated
 from relsage.storage.output import check_output, resolved
 from relsage.tagging.jobs.runner import Job
@@ -50,6 +50,9 @@ class Delivery:
         """Each scene, once it is drawn; each photo that could not be read; and advice."""
         met, ranking = LabelsMet(relater.model), BestFirst()
         takers = self._takers(relater, photo_of)
+        yield from (
+            Advice("remark", note) for note in (relater.query.notes if relater.query else ())
+        )
         for outcome in outcomes:
             if isinstance(outcome, InputError):
                 self.failed += 1

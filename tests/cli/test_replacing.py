@@ -13,7 +13,7 @@ import pytest
 import typer
 from PIL import Image
 
-from relsage import SketchModel, read_scenes, write_scenes
+from relsage import Library, SketchModel, read_scenes, write_scenes
 from relsage.cli import app
 from relsage.errors import OutputError
 from relsage.scene import Relation, Scene, SceneObject
@@ -35,6 +35,8 @@ WRITERS = [
             "--draw . 000.relations.jpg",
         )
     ),
+    *(f"search photos.lib horse {x}" for x in ("--out x.jsonl", "--report x.html")),
+    "search photos.lib horse --top 1 --draw . 000.relations.jpg",
     "train data.jsonl --out x.relsage",
     "teach data.jsonl --out x.relsage",
     "edit model.relsage --drop ride --out x.relsage",
@@ -61,6 +63,8 @@ def prepared(tmp_path_factory):
     write_scenes(map(stable_scene, range(6)), folder / "data.jsonl")
     write_photos(folder / "photos", range(6))
     stable_model().save(folder / "model.relsage")
+    with Library(folder / "photos.lib") as library:
+        library.index(folder / "data.jsonl", images=folder / "photos")
     for drawing in drawings(2):
         (folder / "ink" / drawing.label).mkdir(parents=True, exist_ok=True)
         name = len(list((folder / "ink" / drawing.label).iterdir()))

@@ -50,7 +50,7 @@ def test_repeats_are_counted_and_none_is_hidden(general, cli, tmp_path):
     record = json.loads(cli("relate", tmp_path / "in.jsonl", "--summary", "--json").out)
     worn = {(r["subject"], r["object"]) for r in record["relations"] if r["predicate"] == "wear"}
     assert worn == {(n, n + 5) for n in range(5)}
-    assert record["caption"].startswith("Five people wearing five hard hats")
+    assert record["caption"].startswith("Five people wearing hard hats")
 
 
 def test_a_lone_thing_is_named(general, cli, tmp_path):
@@ -72,6 +72,22 @@ def test_one_strong_line_does_not_push_out_the_others():
     before = model.summarize(scene).triples()
     model.teach([scene.replace(relations=[Relation(0, "vault onto", 1)])])
     assert model.summarize(scene).triples() == [("person", "vault onto", "horse"), *before[1:]]
+
+
+def test_a_models_own_predicate_is_told_whatever_its_things_are():
+    scene = scene_of([("forklift", (100, 150, 420, 470)), ("wall", (380, 250, 560, 330))])
+    model = RelationModel()
+    model.learn([scene.replace(relations=[Relation(0, "tied to", 1)])] * 10)
+    assert model.summarize(scene).caption == "A forklift tied to a wall."
+
+
+def test_a_part_may_be_a_place_and_a_thing_boxed_twice_is_told_once(general):
+    bird = (250, 150, 360, 280)
+    told = general.summarize(
+        scene_of([("animal", bird), ("bird", bird), ("branch", (20, 260, 620, 330))])
+    )
+    assert [triple[::2] for triple in told.triples()] == [("bird", "branch")]
+    assert "animal" not in told.caption
 
 
 LABELS = ["person", "person", "helmet", "shirt", "wheel", "bicycle", "sky", "dog", "table", "zib"]
@@ -115,6 +131,8 @@ def test_an_option_that_a_summary_cannot_obey_is_refused(general, option):
         ("skis", 2, "skis"),
         ("water", 1, "water"),
         ("sky", 1, "the sky"),
+        ("suv", 1, "an SUV"),
+        ("tv", 2, "two TVs"),
     ],
 )
 def test_things_are_counted_in_english(label, count, words):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from relsage import Tagger
+from relsage import Library, Tagger
 from relsage.formats import read_scenes
 from relsage.tagging.jobs.ray_cluster import tag_on_ray, without_usage_reports
 from relsage.tagging.photos import gather_photos
@@ -63,6 +63,16 @@ def test_records_equal_one_process_s_though_a_worker_is_killed(
     assert outcomes == expected[:7] + expected[8:]
     assert capfd.readouterr().out == ""
     assert "worker died" in caplog.text
+
+
+def test_a_library_is_indexed_on_it(address, model, tmp_path):
+    photos, found = write_photos(tmp_path / "photos", range(8)), []
+    for ray in address, None:
+        with Library(tmp_path / f"{bool(ray)}.lib") as library:
+            library.index(photos, model=model, detector=BlockDetector(), ray=ray)
+            found.append(list(library.scenes()))
+    assert found[0] == found[1]
+    assert len(found[0]) == 8
 
 
 def test_the_command_with_the_real_detector(address, data, cli, tmp_path):

@@ -50,8 +50,9 @@ def test_find_and_explain_match_kinds_or_name_the_nearest(run, boxes, model):
     assert run("explain", boxes, "--object", "animal") == run("explain", boxes, "--object", "1")
     for label, nearest in ("man", "person"), ("horze", "horse"):
         told = f"the nearest labels are: {nearest}"
-        assert told in run("relate", boxes, "--find", f"{label} * *").err
         assert told in run("explain", boxes, "--subject", label).err
+    assert "'man' is read as 'person'" in run("relate", boxes, "--find", "man * *").err
+    assert "'horze' is read as 'horse'" in run("relate", boxes, "--find", "horze * *").err
     assert find([stable_scene(0)], "horze * *", model) == []
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from relsage.errors import InputError
 from relsage.scene import Scene, SceneObject
-from relsage.search.query import Query
+from relsage.search.reading import read_query
 from relsage.tagging import find
 from tests.tagging.support import stable_scene
 
@@ -20,28 +20,38 @@ PREDICATES = {"on", "sit on", "next to", "carry", "ride", "in the front of", "in
         ("* * traffic_light", ("*", "*", "traffic light")),
         ("pallet jack next to fire engine", ("pallet jack", "next to", "fire engine")),
         ("pallet jack carry box", ("pallet jack", "carry", "box")),
-        ("big zorblax on street", ("big zorblax", "on", "street")),
+        ("big zorblax on street", ("zorblax", "on", "street")),
         ("person stand, on, street", ("person stand", "on", "street")),
     ],
 )
 def test_words_are_split_where_a_reader_would(text, parts):
-    assert Query.parse(text, LABELS, PREDICATES) == parts
+    (subject,) = read_query(text, LABELS, PREDICATES, open_labels=True).things
+    (link,) = subject.links
+    assert (
+        tuple("".join(x) or "*" for x in (subject.labels, link.predicates, link.other.labels))
+        == parts
+    )
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("forklift carries pallet", "'carries'; the nearest are 'carry'"),
-        ("person riding *", "nearest are 'ride'"),
-        ("person sitting on bench", "'sitting on'; the nearest are 'sit on'"),
-        ("person ride", "SUBJECT PREDICATE OBJECT"),
-        ("a, , b", "SUBJECT PREDICATE OBJECT"),
-        ("", "SUBJECT PREDICATE OBJECT"),
+        ("person rdie horse", "'rdie'; the nearest are 'ride'"),
+        (", ,", "names nothing"),
+        ("", "names nothing"),
     ],
 )
-def test_a_query_that_cannot_be_answered_says_why(text, message):
+def test_a_query_that_cannot_be_answered_says_why(model, text, message):
     with pytest.raises(InputError, match=message):
-        Query.parse(text, LABELS, PREDICATES)
+        find([], text, model)
+
+
+def test_it_reads_linked_and_negated_queries(model):
+    scenes = list(map(stable_scene, range(4)))
+    scenes[2] = scenes[2].replace(objects=scenes[2].objects[:2], relations=[])
+    first = find(scenes, "someone riding a horse and wearing a hat", model)[0]
+    assert (first.image, {r.predicate for r in first.relations}) == ("000.png", {"ride", "wear"})
+    assert find(scenes, "a man not wearing a hat", model)[0].image == "002.png"
 
 
 def test_scenes_are_scored_before_any_cut_and_listed_best_first(model):

@@ -66,6 +66,6 @@ def test_a_detector_s_failure_reaches_the_caller(model, photos):
 def test_the_detector_is_asked_for_what_is_sought(model, photos, loads):
     Tagger(model, find="forklifts * horses").tag(photos / "000.png")
     Tagger(model, labels=["Pony", "person"]).tag(photos / "000.png")
-    assert sorted(loads[0]["labels"]) == ["forklifts", "hat", "horse", "person"]
+    assert sorted(loads[0]["labels"]) == ["forklift", "hat", "horse", "person"]
     assert (loads[0]["only"], loads[0]["masks"]) == (False, False)
     assert (loads[1]["labels"], loads[1]["only"]) == (["pony", "person"], True)

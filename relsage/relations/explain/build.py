@@ -20,7 +20,7 @@ from relsage.relations.request import Request
 from relsage.scene import Scene, check_predicate
 
 _ASKED, _REVERSED = 0, 1
-_NOTABLE = 0.9  # a factor of plausibility under this gets a note
+_NOTABLE = 0.6  # a factor of plausibility under this gets a note
 
 
 def explain(
@@ -35,6 +35,11 @@ def explain(
     trace, symbols = _PairTrace(predictor, scene, pair, request), predictor.pools.symbols
     ranked = (np.argsort(-trace.found.preference[_ASKED, 1:], kind="stable") + 1).tolist()
     pool = ranked[0] if request.predicate is None else symbols.pool_named(request.predicate)
+    if predictor.scores_truth(request):  # what it implies is as true, and so is no rival
+        implied = {
+            target for source, target in predictor.kinds.from_implying.links if source == pool
+        }
+        ranked.sort(key=implied.__contains__)
     if versus is not None:
         check_predicate(versus)
         ranked.insert(0, symbols.pool_named(versus))

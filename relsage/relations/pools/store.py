@@ -85,6 +85,12 @@ class RelationPools:
         learned = dict(zip(self.symbols.labels.words, self.label_counts.tolist(), strict=True))
         return {label: n for label, n in (learned | self.sought).items() if n is not None}
 
+    def examples(self) -> Doubles:
+        """For each pool. A taught one counts for as many as it weighs."""
+        groups = self.groups
+        support = self.rough.items.sizes * np.where(groups.taught, self.taught_weight, 1)
+        return np.asarray(np.bincount(groups.pool, support, len(self.symbols.pools)), float)
+
     def voters_of(self, dataset: int) -> Indices:
         """The positions of its own items, and of all that were taught."""
         groups = self.groups

@@ -85,8 +85,7 @@ class Predictor:
 
             self.second_step = second_step.SecondStep(pools, state.sharpness)
         self._corrections = corrections(pools)
-        support = pools.rough.items.sizes * np.where(groups.taught, pools.taught_weight, 1)
-        examples = np.bincount(groups.pool, support, len(pools.symbols.pools))
+        examples = pools.examples()
         examples[UNRELATED] = 0
         self.rarity = 1 + BALANCE * examples.sum() / np.maximum(examples, 1)
 

@@ -13,7 +13,7 @@ from typing import Any, Generic, TypeVar
 from relsage.errors import InputError
 from relsage.formats import output_format, write_scenes
 from relsage.scene import Scene
-from relsage.search.query import BestFirst
+from relsage.search.ranking import BestFirst
 from relsage.storage import remote
 from relsage.storage.output import always, check_output, hidden, refusal, resolved
 from relsage.tagging.jobs.journal import Journal

@@ -1,0 +1,6 @@
+"""A file of photos' objects and relations, to search and to correct."""
+
+from relsage.library.library import Library
+from relsage.library.results import Hit, Results
+
+__all__ = ["Hit", "Library", "Results"]

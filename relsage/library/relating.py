@@ -1,0 +1,162 @@
+"""Working out what is stored for a photo: its links, its summary and its lines."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+import numpy as np
+
+from relsage.arrays import Flags, Indices, rows_of
+from relsage.library.store import Entry, Store
+from relsage.relations import RelationModel
+from relsage.relations.predict.links import LikelyLinks
+from relsage.scene import Scene, word_key
+from relsage.search.facts import (
+    ANY_PREDICATE,
+    LINK,
+    Facts,
+    Records,
+    link_records,
+    object_records,
+    pair_numbers,
+    with_best_of_pairs,
+)
+from relsage.summary.from_links import summarize_links
+
+LINKS, LINKS_AN_OBJECT = 300, 10  # the most that are guessed for a photo: whichever is more
+FAINTEST_PAIR = 0.02
+LINES = 14
+_SURE = 0.999  # only what is stated or taught is certain
+
+PairChoice = Callable[[Entry], Flags]
+"""[subject, object]: the pairs to guess anew. The others keep their links."""
+Guesses = list[tuple[Flags, LikelyLinks] | None]
+
+
+def guess(
+    model: RelationModel | None, entries: Sequence[Entry], choose: PairChoice | None = None
+) -> Guesses:
+    """The slow step, which needs no lock. None for an entry whose relations are stated."""
+    guesses: Guesses = [None] * len(entries)
+    numbers = [number for number, entry in enumerate(entries) if entry.model is not None]
+    if not numbers:
+        return guesses
+    assert model is not None
+    scenes = [entries[number].scene for number in numbers]
+    chosen = [
+        choose(entries[number]) if choose else np.ones((len(scene.objects),) * 2, bool)
+        for number, scene in zip(numbers, scenes, strict=True)
+    ]
+    found = model.likely_links(scenes, list(map(_worth_asking, scenes, chosen)))
+    bounds = np.searchsorted(found.scenes, np.arange(len(scenes) + 1))
+    for at, number in enumerate(numbers):
+        guesses[number] = chosen[at], rows_of(found, slice(bounds[at], bounds[at + 1]))
+    return guesses
+
+
+def store_guesses(
+    store: Store, model: RelationModel | None, entries: Sequence[Entry], guesses: Guesses
+) -> None:
+    with store.database.writing() as connection:
+        store.read_words()
+        numbers = np.array(list(map(store.predicate_number, model.predicates if model else ())))
+        counts, stated = model.sought_labels if model else {}, set[str]()
+        for entry, guessed in zip(entries, guesses, strict=True):
+            _fill(store, entry, guessed, numbers, counts)
+            stated.update(word_key(relation.predicate) for relation in entry.scene.relations)
+        connection.executemany("UPDATE predicates SET stated = 1 WHERE word = ?", zip(stated))
+        store.put(entries)
+
+
+def unstored_facts(model: RelationModel | None, entry: Entry) -> tuple[Facts, list[str], list[str]]:
+    """For a scene outside the library; with the labels and predicates of its numbers."""
+    words = _OwnWords()
+    numbers = np.array(list(map(words.predicate_number, model.predicates if model else ())))
+    _fill(words, entry, guess(model, [entry])[0], numbers, model.sought_labels if model else {})
+    assert entry.facts
+    return entry.facts, words.labels, words.predicates
+
+
+class _OwnWords:
+    def __init__(self) -> None:
+        self.labels, self.predicates = list[str](), [""]
+        self.label_number = partial(_place_in, self.labels)
+        self.predicate_number = partial(_place_in, self.predicates)
+
+
+def _place_in(words: list[str], word: str) -> int:
+    words += [word] * (word not in words)
+    return words.index(word)
+
+
+def _worth_asking(scene: Scene, chosen: Flags) -> Indices:
+    objects = object_records(scene, lambda _: 0)
+    likely = np.outer(objects["presence"], objects["presence"]) >= FAINTEST_PAIR
+    return np.argwhere(chosen & likely & np.not_equal.outer(objects["box"], objects["box"]))
+
+
+def _fill(
+    store: Store | _OwnWords,
+    entry: Entry,
+    guessed: tuple[Flags, LikelyLinks] | None,
+    numbers: Indices,
+    counts: Mapping[str, int],
+) -> None:
+    scene = entry.scene
+    objects = object_records(scene, store.label_number)
+    links = link_records(objects, scene.relations, store.predicate_number)
+    links["chance"] = 1
+    if guessed:
+        guesses = _with_kept(entry, *guessed, numbers)
+        links = np.concatenate([links, _likeliest(_undecided(guesses, scene, objects), objects)])
+    strong = links[links["chance"] >= 0.3].tolist()
+    named = [(s, store.predicates[predicate], o, chance) for s, o, predicate, chance in strong]
+    taught = scene.relations if entry.lessons and guessed else []
+    entry.told = summarize_links(scene, named, counts, first=taught)
+    lines = _lines(
+        link_records(objects, entry.told.relations, store.predicate_number), links, objects
+    )
+    entry.facts = Facts(objects, with_best_of_pairs(links), lines)
+
+
+def _with_kept(entry: Entry, chosen: Flags, found: LikelyLinks, numbers: Indices) -> Records:
+    links = np.empty(len(found.chances), LINK)
+    links["subject"], links["object"] = found.places.T
+    links["predicate"], links["chance"] = numbers[found.predicates], found.chances.clip(max=_SURE)
+    if entry.facts is None or chosen.all():
+        return links
+    old = entry.facts.links
+    old = old[(old["predicate"] != ANY_PREDICATE) & (old["chance"] < 1)]
+    return np.concatenate([old[~chosen[old["subject"], old["object"]]], links])
+
+
+def _undecided(links: Records, scene: Scene, objects: Records) -> Records:
+    """What a user has said of a pair holds both ways round, and for every reading of its boxes."""
+    decided = [*((r.subject, r.object) for r in scene.relations), *scene.unrelated]
+    if not decided:
+        return links
+    boxes, closed = objects["box"], np.zeros((len(objects),) * 2, bool)
+    closed[tuple(boxes[np.array(decided).T])] = True
+    closed |= closed.T
+    return np.asarray(links[~closed[boxes[links["subject"]], boxes[links["object"]]]])
+
+
+def _scores(links: Records, objects: Records) -> Records:
+    presences = objects["presence"]
+    return np.asarray(links["chance"] * presences[links["subject"]] * presences[links["object"]])
+
+
+def _likeliest(links: Records, objects: Records) -> Records:
+    scores = _scores(links, objects)
+    order = np.argsort(-scores, kind="stable")[: max(LINKS, LINKS_AN_OBJECT * len(objects))]
+    return np.asarray(links[order[scores[order] > 0]])
+
+
+def _lines(told: Records, links: Records, objects: Records) -> Records:
+    """The summary's lines and then the likeliest other links: each wording, and each pair, once."""
+    lines = np.concatenate([told, _likeliest(links, objects)])
+    lines = lines[np.sort(np.unique(pair_numbers(lines), return_index=True)[1])]
+    labels = objects["label"].astype(np.int64)
+    wordings = (
+        (labels[lines["subject"]] << 40) + (labels[lines["object"]] << 16) + lines["predicate"]
+    )
+    return lines[np.sort(np.unique(wordings, return_index=True)[1])][:LINES]

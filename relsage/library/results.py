@@ -1,0 +1,89 @@
+"""What a search gives."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple, overload
+
+import numpy as np
+
+from relsage.arrays import Doubles, Indices
+from relsage.library.store import Entry
+from relsage.scene import Scene
+from relsage.storage import remote
+from relsage.tagging.photos import name_of
+
+_AT_ONCE = 200
+
+
+class Hit(NamedTuple):
+    """One photo. The relations of its `scene` are those that match, and `objects` are positions."""
+
+    id: int
+    image: str
+    score: float
+    scene: Scene
+    objects: list[int]
+    reason: str
+    photo: str | None  # where its picture is, if that is known
+    counterparts: Sequence[tuple[int, int]] = ()  # for `like`: the example's objects, and these
+
+    def as_scene(self) -> Scene:
+        """With the rest as its own keys, as a file holds it."""
+        own = {"score": self.score, "matched_objects": self.objects, "reason": self.reason}
+        pairs = {"counterparts": self.counterparts} if self.counterparts else {}
+        return self.scene.replace(extras=self.scene.extras | own | pairs)
+
+
+class Results(Sequence[Hit]):
+    """The photos that match, best first. Each hit is worked out when it is asked for."""
+
+    def __init__(
+        self,
+        ids: Indices,
+        scores: Doubles,
+        hits: Callable[[Indices, Doubles], list[Hit]],
+        reading: str,
+        notes: Sequence[str] = (),
+    ) -> None:
+        order = np.argsort(-scores, kind="stable")
+        self.ids, self.scores, self._hits = ids[order], scores[order], hits
+        self.reading = reading
+        """How the query was read."""
+        self.notes = list(notes)
+        """A sentence for each word that was not taken as it stands, or could not be checked."""
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @overload
+    def __getitem__(self, index: int) -> Hit: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Hit]: ...
+    def __getitem__(self, index: int | slice) -> Hit | list[Hit]:
+        if isinstance(index, slice):
+            return self._hits(self.ids[index], self.scores[index])
+        return self._hits(self.ids[[index]], self.scores[[index]])[0]
+
+    def __iter__(self) -> Iterator[Hit]:
+        for start in range(0, len(self), _AT_ONCE):
+            yield from self[start : start + _AT_ONCE]
+
+    def __repr__(self) -> str:
+        return f"<Results: {len(self):,} photos for {self.reading!r}>"
+
+    def cut(self, top: int | None, min_score: float = 0.0) -> "Results":
+        count = int((self.scores >= min_score).sum())
+        kept = slice(min(count, top or count))
+        return Results(self.ids[kept], self.scores[kept], self._hits, self.reading, self.notes)
+
+    def rescored(self, scores: Doubles, notes: Sequence[str]) -> "Results":
+        return Results(self.ids, scores, self._hits, self.reading, notes)
+
+
+def image_name(entry: Entry) -> str:
+    """A data file's own name for it; or a photo's path, relative if under the current folder."""
+    if entry.name:
+        return entry.found.image
+    is_near = not remote.is_uri(entry.source) and Path(entry.source).is_relative_to(Path.cwd())
+    return name_of(os.path.relpath(entry.source) if is_near else entry.source)
