@@ -68,7 +68,7 @@ def readings(train: list[Scene]) -> None:
     """Each open choice of the paper changed alone, by five folds of the training images."""
     changes = [{}, *({name: value} for name, value in OPEN_CHOICES.items()), OPEN_CHOICES]
     changes += [{"category_weight": weight} for weight in (3, 5)]
-    for change in changes + [{"patience": patience} for patience in (30, 300)]:
+    for change in changes + [{"patience": patience} for patience in (30, 100, 1000)]:
         recalls = []
         for fold in range(FOLDS):
             model = learned([s for n, s in enumerate(train) if n % FOLDS != fold], **PAPER | change)
