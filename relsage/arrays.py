@@ -32,6 +32,12 @@ def joined(tables: Iterable[Table]) -> Table:
     return type(first)(*map(np.concatenate, zip(first, *others, strict=True)))
 
 
+def spans(starts: Indices, ends: Indices) -> Indices:
+    """The numbers from each start up to its end, one range after another."""
+    sizes = ends - starts
+    return np.asarray(np.arange(sizes.sum()) + (ends - sizes.cumsum()).repeat(sizes))
+
+
 def within(numbers: NDArray[Any], first: int, end: int) -> bool:
     """Whether all are whole numbers in `range(first, end)`."""
     return numbers.dtype.kind == "i" and bool(((numbers >= first) & (numbers < end)).all())

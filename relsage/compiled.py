@@ -26,6 +26,7 @@ Result = TypeVar("Result")
 
 _WORKER = "relsage-slice"
 _IMPORT = re.compile(rb"^from (relsage[\w.]*) import", re.MULTILINE)
+_REORDERED = {"reassoc", "contract", "nsz"}
 _FIXED_MEMORY = {"_nrt": False, "error_model": "numpy"}
 
 
@@ -40,12 +41,17 @@ def compiled(function: Function, **options: Any) -> Function:
 
 def vectorized(function: Function) -> Function:
     """As `compiled`, and sums may be reordered so that they use vector instructions."""
-    return compiled(function, fastmath={"reassoc", "contract", "nsz"})
+    return compiled(function, fastmath=_REORDERED)
 
 
 def entry(function: Function) -> Function:
     """As `compiled`, in fixed memory."""
     return compiled(function, **_FIXED_MEMORY)
+
+
+def vectorized_entry(function: Function) -> Function:
+    """As `vectorized`, in fixed memory."""
+    return compiled(function, fastmath=_REORDERED, **_FIXED_MEMORY)
 
 
 def step(function: Function, **options: Any) -> Function:

@@ -7,17 +7,11 @@ A sense is the more specific the fewer kinds of it WordNet has.
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from relsage.lexicon.table import Sense, lineage
-
-
-class _Index(NamedTuple):
-    specificities: NDArray[np.float64]
-    members: dict[str, NDArray[np.intp]]  # for each kind, the positions of the senses under it
 
 
 def kinship(a: Sense, b: Sense) -> float:
@@ -37,13 +31,26 @@ def kinships(sense: Sense, others: Sequence[Sense | None]) -> NDArray[np.float64
     return 2 * shared / (kinds[sense.name] + index.specificities)
 
 
-@lru_cache(maxsize=8)
-def _index(senses: tuple[Sense | None, ...]) -> _Index:
-    specificities = np.ones(len(senses))
-    members = defaultdict(list)
-    for position, sense in enumerate(senses):
-        if sense is not None:
-            specificities[position] = lineage(sense.name)[sense.name]
-            for kind in lineage(sense.name):
+class KinIndex:
+    """Some senses, known by their positions, under every kind that they belong to."""
+
+    def __init__(self, senses: Sequence[Sense | None]) -> None:
+        own = [lineage(sense.name)[sense.name] if sense else 1.0 for sense in senses]
+        self.specificities, members = np.array(own), defaultdict(list)
+        for position in sorted(range(len(senses)), key=own.__getitem__):
+            for kind in lineage(sense.name) if (sense := senses[position]) else ():
                 members[kind].append(position)
-    return _Index(specificities, {kind: np.array(under) for kind, under in members.items()})
+        self.members = {kind: np.array(under) for kind, under in members.items()}
+        """The least specific first. Those are the closest kin that a sense has through the kind."""
+        self._own = own
+
+    def nearest(self, sense: Sense, count: int) -> list[tuple[int, float]]:
+        """The positions with the highest `kinship`, and that; of equals, the earlier first."""
+        kinds, found = lineage(sense.name), dict[int, float]()
+        for kind in sorted(kinds.keys() & self.members.keys(), key=kinds.__getitem__):
+            for position in self.members[kind][:count].tolist():
+                found[position] = 2 * kinds[kind] / (kinds[sense.name] + self._own[position])
+        return sorted(found.items(), key=lambda each: (-each[1], each[0]))[:count]
+
+
+_index = lru_cache(maxsize=8)(KinIndex)

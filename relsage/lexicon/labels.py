@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from relsage.errors import InputError
 from relsage.lexicon.kin import kinship
@@ -42,6 +43,7 @@ def senses(label: str) -> list[Sense]:
     return found
 
 
+@lru_cache(maxsize=1 << 17)
 def choose_sense(label: str, choice: str | None = None) -> Sense | None:
     """The sense named `choice`, or else the label's likeliest. Any label may take any sense."""
     choices = senses(label)

@@ -58,6 +58,10 @@ def senses_of(word: str) -> list[Sense]:
     return [sense for numbers in _fields(_table().words, word) for sense in _senses_at(numbers)]
 
 
+def nouns() -> list[str]:
+    return [line.partition("\t")[0] for line in _table().words]
+
+
 def sense_named(name: str) -> Sense | None:
     fields = _fields(_table().senses, name)
     return Sense(name, fields[-1]) if fields else None

@@ -7,7 +7,7 @@ import numpy as np
 
 from relsage.arrays import Flags, Indices
 from relsage.qualitative import pair_definitions
-from relsage.qualitative.pair_definitions import OBJECT, ROLES, SUBJECT, Definition
+from relsage.qualitative.pair_definitions import OBJECT, SUBJECT, Definition
 from relsage.qualitative.pair_measures import BoxPairs, Things
 
 _ROUNDING = 1e-9  # a value that lies on a rung stays off it at every scale
@@ -69,14 +69,22 @@ class FactTable:
         rows = {each: row for row, each in enumerate({f.definition: None for f in facts})}
         self._definitions = list(rows)
         self._rows = np.array([rows[fact.definition] for fact in facts], np.int64)
-        self._ways = np.array([ROLES.index(fact.arguments[0]) for fact in facts], np.int64)
+        self._reversed = np.flatnonzero([fact.arguments[0] == OBJECT for fact in facts])
         self._rungs = np.array([[fact.rung + _ROUNDING] for fact in facts])
 
     def state(self, things: Things, ends: Indices) -> Flags:
         """[pair, fact]: which facts hold. `ends` is [pair, role]."""
-        both_ways = BoxPairs(things, ends.T.ravel(), ends.T[::-1].ravel())
-        values = np.empty((len(self._definitions), 2 * len(ends)))
+        firsts, seconds = ends.T
+        if np.array_equal(ends[::2], ends[1::2, ::-1]):  # each pair's reverse is beside it
+            reverses = np.arange(len(ends)) ^ 1
+        else:
+            firsts, seconds = ends.T.ravel(), ends.T[::-1].ravel()
+            reverses = np.arange(len(ends), len(firsts))
+        boxes = BoxPairs(things, np.ascontiguousarray(firsts), np.ascontiguousarray(seconds))
+        values = np.empty((len(self._definitions), len(firsts)))
         for row, definition in enumerate(self._definitions):
-            values[row] = definition.measure(both_ways) if definition else 1
-        by_way = values.reshape(len(values), 2, len(ends))
-        return np.ascontiguousarray((by_way[self._rows, self._ways] > self._rungs).T)
+            values[row] = definition.measure(boxes) if definition else 1
+        holds = values[self._rows] > self._rungs
+        own = holds[:, : len(ends)]
+        own[self._reversed] = holds[self._reversed].take(reverses, axis=1)
+        return np.ascontiguousarray(own.T)

@@ -36,7 +36,7 @@ _MEMBERS = {
     "triples": "groups counts parts",
     "weights": "facts pool_facts pools items support roles pool_roles label_roles odds "
     "confidence unmentioned",
-    "profiles": "shares parts",
+    "profiles": "shares parts classes",
 }
 _USUALLY_UNMENTIONED = 2.0
 _FULL_SOURCES = "full/item_sources"
@@ -101,6 +101,8 @@ def flatten(state: State) -> tuple[Any, Arrays]:
 def restore(stored: Any, arrays: Arrays) -> State:
     if "datasets" not in stored:
         stored, arrays = _from_format_1(stored, arrays)
+    if "profiles/classes" not in arrays:  # each label is its own
+        arrays = {**arrays, "profiles/classes": np.arange(len(arrays["profiles/shares"]) - 1)}
     content = msgspec.convert(stored, _Content)
     exact = content.settings.labels == "exact"
     pools = RelationPools(content.settings, Symbols(content.symbols, exact_labels=exact))
@@ -211,6 +213,9 @@ def _check_fitted(pools: RelationPools, weights: Weights, profiles: Profiles) ->
     check_stored(
         within(profiles.parts, 0, 4) and len(profiles.shares) > last_learned + 1, "profiles"
     )
+    classes, labels = profiles.classes, len(pools.symbols.labels)
+    check_stored(classes.ndim == 1 and len(classes) <= labels, "classes of labels")
+    check_stored(within(classes, 0, len(np.unique(classes))), "classes of labels")
     check_stored(all(np.isfinite(array).all() for array in (*weights, profiles.shares)), "weights")
     check_stored((weights.odds.shape[1:], weights.confidence.shape) == ((2,), (1,)), "calibrations")
     weights.grown(pools)  # raises if their shapes do not fit

@@ -47,7 +47,8 @@ class State:
         members = {number: pools.voters_of(number) for number in numbers.tolist() or [0]}
         if pools.settings.judge == "best":
             return {number: BestItem(pools, own) for number, own in members.items()}
-        return {n: WeightedVote(pools, own, self.grown_weights) for n, own in members.items()}
+        weights, classes = self.grown_weights, self.likeness.classes
+        return {n: WeightedVote(pools, own, weights, classes) for n, own in members.items()}
 
 
 def unseen_labels(pools: RelationPools, senses: dict[str, str]) -> UnseenLabels:

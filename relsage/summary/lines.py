@@ -46,12 +46,11 @@ def _line(candidate: Candidate, objects: Mapping[int, Told]) -> Line:
     telling = interest.telling(
         relation.predicate, subject.category, object_.category, object_.asked_for
     )
-    worth = (
-        telling * candidate.chance**interest.TRUTH_POWER * subject.as_subject * object_.as_object
-    )
+    # The ends come first, so that rounding cannot choose between a line and its equal reverse.
+    worth = subject.as_subject * object_.as_object * telling * candidate.chance**interest.TRUTH_POWER
     worth *= interest.NAMESAKES if subject.label == object_.label else 1
     words = subject.label, relation.predicate, object_.label
-    return Line(relation, words, candidate.chance * subject.sureness * object_.sureness, worth)
+    return Line(relation, words, subject.sureness * object_.sureness * candidate.chance, worth)
 
 
 def _relates_double(scene: Scene, relation: Relation, objects: Mapping[int, Told]) -> bool:

@@ -41,7 +41,7 @@ class Shortlists(NamedTuple):
     """Retrieved cells. Probes with the same labels share a list."""
 
     lengths: Indices
-    cells: NDArray[np.int32]  # [list, place]
+    cells: NDArray[np.uint32]  # [list, place]
     gaps: Singles  # [list, place, role]
 
 
@@ -98,13 +98,6 @@ def pool_votes(vote: Vote) -> tuple[Doubles, Doubles]:
     return votes, totals
 
 
-def item_votes(vote: Vote) -> tuple[Indices, Doubles, Singles]:
-    """For one probe: the items that vote, their votes, and their costs for gaps, [item, role]."""
-    matches, votes = Matches.room_for(vote), np.zeros((1, len(vote.scores.facts)))
-    count = _vote_on_each(vote, np.zeros(1, np.int64), matches, votes, np.zeros(1))
-    return matches.items[:count], matches.votes[:count], matches.gap_costs[:count]
-
-
 @compiled
 def shift_counts(items: Items, homes: Indices, cases: Bits, sign: int) -> None:
     """Add examples to their items' counts or, with a sign of -1, take them out."""
@@ -118,13 +111,12 @@ def shift_counts(items: Items, homes: Indices, cases: Bits, sign: int) -> None:
 @vectorized
 def _vote_on_each(
     vote: Vote, order: Indices, matches: Matches, votes: Doubles, totals: Doubles
-) -> int:
-    count, no_pool = 0, np.int64(-1)
+) -> None:
+    no_pool = np.int64(-1)
     for probe in order:
         count = vote_on(vote, probe, no_pool, matches, votes[probe])
         for match in range(count):
             totals[probe] += matches.votes[match] * vote.items.parts[matches.items[match]]
-    return count
 
 
 @vectorized

@@ -127,7 +127,7 @@ class _PairTrace:
 
     def answer(self, pool: int, most: int | None) -> Answer:
         source, own = self._source(pool), self.voters(_ASKED)
-        voters, score = self.voters(source.row), float(self.found.scores[_ASKED, pool])
+        voters, score = self.voters(source.row), self.found.scores(np.array([[pool]]))[_ASKED].item()
         if pool == UNRELATED:
             score = 1 - self._related(_ASKED)
         by_vote = self._parts(source)
@@ -201,7 +201,7 @@ class _PairTrace:
         if self._truths is None or row in self._votes.taught:
             return float(self._mentions.related[row])
         votes = [v for v in self.dataset_votes(row) if pool in (UNRELATED, *v.dataset.pools)]
-        says = [v.truth()[1][0, v.dataset.pools == pool].sum() if pool else v.say[0] for v in votes]
+        says = [v.truth(len(self._names))[1, pool] if pool else v.say[0] for v in votes]
         return float(np.dot(says, [v.related[0] for v in votes]) / (sum(says) or 1))
 
     def _parts(self, source: _Source) -> Doubles:
@@ -235,9 +235,8 @@ class _PairTrace:
         place, shares = used.index(pool), vote.shares[0]
         if self._truths is None:
             return {pool: vote.related_votes[0] * shares[place]}
-        chances, says = vote.truth()
         in_favor = [place, *vote.dataset.from_implying.sources_of(place)]
-        whole = chances[0, place] * says[0, place] * vote.related[0] / (shares[in_favor].sum() or 1)
+        whole = vote.truth(len(self._names))[0, pool] / (shares[in_favor].sum() or 1)
         return {used[each]: whole * shares[each] for each in in_favor}
 
     def _implausibilities(self, source: _Source) -> list[str]:

@@ -26,7 +26,8 @@ class HeldOutSample:
     def __init__(self, pools: RelationPools, likeness: Likeness, dataset: int) -> None:
         groups, items, self.dataset = pools.groups, pools.rough.items, dataset
         sample = rows_of(pools.sample, groups.dataset[pools.positions(pools.sample.ids)] == dataset)
-        homes, index = pools.positions(sample.ids), LabelIndex.of(pools, pools.voters_of(dataset))
+        homes = pools.positions(sample.ids)
+        index = LabelIndex.of(pools, pools.voters_of(dataset), likeness.classes)
         self._sample, self._labels = sample, groups.labels[homes]
         answers = groups.pool[homes]
         # The sample holds fewer scenes' unrelated pairs than scenes' relations.

@@ -7,9 +7,12 @@ that its items cast, so the datasets that have seen most of such pairs decide.
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from relsage.analogy.aligned.gradient import LOG_STEEPNESS, OFFSET
-from relsage.arrays import Doubles, Indices
+from relsage.analogy.aligned.vector_math import exp2, log2
+from relsage.arrays import Doubles, Indices, Singles
+from relsage.compiled import vectorized_entry
 from relsage.relations.cases.examples import UNRELATED
 from relsage.relations.predict.kinds import Kinds
 from relsage.relations.state import State
@@ -29,8 +32,7 @@ class Dataset:
         pools, weights, groups = state.pools, state.grown_weights, state.pools.groups
         self.number, self.name = number, pools.datasets.words[number] if pools.datasets else ""
         self.rule: WeightedVote | BestItem = state.rules[number]
-        used = np.unique(groups.pool[pools.voters_of(number)])
-        self.pools = used[used != UNRELATED]
+        self.pools = self.rule.pools[UNRELATED + 1 :]
         self.from_implying = kinds.from_implying.among(self.pools)
         self.from_broader = kinds.from_broader.among(self.pools)
         self.discounts = np.ones(len(self.pools))
@@ -59,13 +61,12 @@ class DatasetVote(NamedTuple):
 
     @classmethod
     def of(
-        cls, dataset: Dataset, rows: Indices, votes: Doubles, for_pairs: Doubles, coverage: Doubles
+        cls, dataset: Dataset, rows: Indices, votes: Singles | Doubles, for_pairs: Singles | Doubles, coverage: Doubles
     ) -> "DatasetVote":
-        """`votes` is [row, pool], and `for_pairs` their sum with each related pair counted once."""
-        against, votes = votes[:, UNRELATED], votes[:, dataset.pools]
-        total = votes.sum(axis=1) + _TINY
-        shares = (votes / total[:, None]) ** dataset.confidence
-        shares /= shares.sum(axis=1, keepdims=True) + _TINY
+        """`votes` are its rule's, and `for_pairs` their sum with each related pair counted once."""
+        shares, total = np.empty((len(rows), len(dataset.pools))), np.empty(len(rows))
+        _share_out(votes, dataset.confidence, shares, total)
+        against, for_pairs = votes[:, UNRELATED].astype(float), for_pairs.astype(float)
         log_odds = dataset.steepness * (np.log(total) - np.log(against + _TINY)) + dataset.offset
         say = coverage * (total + against)
         return cls(
@@ -85,19 +86,28 @@ class DatasetVote(NamedTuple):
         """The chance that one of its predicates is true, whether or not anyone would say so."""
         return _sigmoid(self.log_odds + self.dataset.unmentioned)
 
-    def truth(self) -> tuple[Doubles, Doubles]:
-        """Each predicate's chance of being true if the pair is related, and the say on that."""
-        dataset, shares = self.dataset, self.shares
-        in_favor = shares + dataset.from_implying.gathered(shares, np.add)
-        silent = dataset.from_broader.gathered(shares, np.add) * (1 - _UNSPECIFIC)
-        chances = np.minimum(self.multiplicity[:, None] * in_favor / (1 - silent), 1)
-        return chances * dataset.discounts, self.say[:, None] * (
-            1 - self.mentioned[:, None] * silent
-        )
+    def add_truth(self, rows: Indices, true: Doubles, says: Doubles) -> None:
+        """Add to those rows of two tables, [pair, pool], its say on each predicate, and that say
+        times the chance that the predicate is true."""
+        dataset = self.dataset
+        links = dataset.from_implying.ends, dataset.from_broader.ends
+        by_row = self.multiplicity, self.related, self.mentioned, self.say
+        room = np.empty((2, len(dataset.pools)))
+        _add_truth(self.shares, links, dataset.discounts, by_row, rows, dataset.pools, room, true, says)
+
+    def truth(self, pool_count: int) -> Doubles:
+        """What it adds to those two tables for its first pair: [true | say, pool]."""
+        tables = np.zeros((2, len(self.rows), pool_count))
+        self.add_truth(np.arange(len(self.rows)), *tables)
+        return tables[:, 0]
 
 
 def pooled_words(votes: list[DatasetVote], shape: tuple[int, int]) -> tuple[Doubles, Doubles]:
     """The chance of each word if someone relates the pair, [pair, pool]; and that someone does."""
+    if len(votes) == 1:  # it is asked about every pair
+        words = np.zeros(shape)
+        words[:, votes[0].dataset.pools] = votes[0].shares
+        return words, votes[0].mentioned
     words, says, mentioned, say = np.zeros(shape), np.zeros(shape), *np.zeros((2, shape[0]))
     for vote in votes:
         cells = np.ix_(vote.rows, vote.dataset.pools)
@@ -111,12 +121,63 @@ def pooled_words(votes: list[DatasetVote], shape: tuple[int, int]) -> tuple[Doub
 
 def pooled_truth(votes: list[DatasetVote], shape: tuple[int, int]) -> Doubles:
     """The chance that each predicate is true, [pair, pool]."""
-    true, says = np.zeros(shape), np.zeros(shape)
+    true, says = np.zeros(shape), np.full(shape, _TINY)
     for vote in votes:
-        cells, (chances, say) = np.ix_(vote.rows, vote.dataset.pools), vote.truth()
-        true[cells] += say * chances * vote.related[:, None]
-        says[cells] += say
-    return true / (says + _TINY)
+        vote.add_truth(vote.rows, true, says)
+    true /= says
+    return true
+
+
+@vectorized_entry
+def _share_out(votes: Singles | Doubles, power: float, shares: Doubles, totals: Doubles) -> None:
+    """The predicates' votes: their sum, and their shares once they are raised to a power."""
+    for row in range(len(votes)):
+        own, raised, total = votes[row, UNRELATED + 1 :], shares[row], _TINY
+        for column in range(len(own)):
+            total += own[column]
+        totals[row], scale, total = total, 1 / total, _TINY
+        for column in range(len(own)):
+            share = own[column] * scale
+            factor = exp2(np.float32(power - 1) * log2(np.float32(share)))
+            raised[column] = share * factor
+            total += raised[column]
+        scale = 1 / total
+        for column in range(len(own)):
+            raised[column] *= scale
+
+
+@vectorized_entry
+def _add_truth(
+    shares: Doubles,
+    links: tuple[NDArray[np.uint32], NDArray[np.uint32]],
+    discounts: Doubles,
+    by_row: tuple[Doubles, Doubles, Doubles, Doubles],
+    rows: Indices,
+    pools: Indices,
+    room: Doubles,
+    true: Doubles,
+    says: Doubles,
+) -> None:
+    """A predicate gains the shares of those that imply it. Broader ones are silent about it."""
+    (from_implying, from_broader), in_favor, silent = links, room[0], room[1]
+    multiplicity, related, mentioned, say = by_row
+    for row in range(len(shares)):
+        own = shares[row]
+        for column in range(len(own)):
+            in_favor[column], silent[column] = own[column], 0
+        for link in range(len(from_implying)):
+            in_favor[from_implying[link, 1]] += own[from_implying[link, 0]]
+        for link in range(len(from_broader)):
+            silent[from_broader[link, 1]] += own[from_broader[link, 0]] * (1 - _UNSPECIFIC)
+        times, if_related, if_mentioned, whole = multiplicity[row], related[row], mentioned[row], say[row]
+        for column in range(len(own)):
+            chance = min(times * in_favor[column] / (1 - silent[column]), 1)
+            silent[column] = whole * (1 - if_mentioned * silent[column])
+            in_favor[column] = silent[column] * chance * discounts[column] * if_related
+        true_row, says_row = true[rows[row]], says[rows[row]]
+        for column in range(len(own)):
+            true_row[np.uint64(pools[column])] += in_favor[column]
+            says_row[np.uint64(pools[column])] += silent[column]
 
 
 def _sigmoid(log_odds: Doubles) -> Doubles:

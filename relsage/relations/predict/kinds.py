@@ -4,8 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from relsage.arrays import Doubles, Indices
+from relsage.compiled import entry
 from relsage.lexicon.predicates import implied_by, inverse_of, meaning
 
 
@@ -14,16 +16,13 @@ class Links:
 
     def __init__(self, links: Sequence[tuple[int, int]]) -> None:
         self.links = sorted(links, key=lambda link: link[::-1])
-        self._sources, targets = np.array(self.links, np.int64).reshape(-1, 2).T
-        self._targets, self._starts = np.unique(targets, return_index=True)
+        self.ends = np.array(sorted(links), np.uint32).reshape(-1, 2)
+        """[link, source | target]"""
 
-    def gathered(self, table: Doubles, combine: np.ufunc) -> Doubles:
-        """For each pool, its sources' values combined; 0 if it has none."""
-        found = np.zeros_like(table)
-        if self.links:
-            found[:, self._targets] = combine.reduceat(
-                table[:, self._sources], self._starts, axis=1
-            )
+    def highest(self, table: Doubles, start: Doubles | None = None) -> Doubles:
+        """For each pool, the highest of its sources' values and of `start`'s, or 0."""
+        found = np.zeros_like(table) if start is None else start.copy()
+        _raise_targets(self.ends, table, found)
         return found
 
     def sources_of(self, pool: int) -> list[int]:
@@ -33,6 +32,14 @@ class Links:
         """Those between the pools given, numbered by their places there."""
         places = {pool: place for place, pool in enumerate(pools.tolist())}
         return Links([(places[a], places[b]) for a, b in self.links if a in places and b in places])
+
+
+@entry
+def _raise_targets(ends: NDArray[np.uint32], table: Doubles, found: Doubles) -> None:
+    for row in range(len(table)):
+        for link in range(len(ends)):
+            source, target = ends[link, 0], ends[link, 1]
+            found[row, target] = max(found[row, target], table[row, source])
 
 
 class Kinds:

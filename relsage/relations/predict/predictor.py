@@ -152,10 +152,10 @@ class Predictor:
             pools = self._taught_pools(items)
             voted[pair] *= 1 - CORRECTION if pools else 0
             voted[pair, pools] += CORRECTION
-        own_way = np.maximum(voted, self.kinds.from_implying.gathered(voted, np.maximum))
-        inverse = self.kinds.from_inverses.gathered(own_way, np.maximum)[reversed_rows]
-        inverse[list(votes.taught)] = 0
-        return Truths(voted, own_way, np.maximum(own_way, inverse))
+        own_way = self.kinds.from_implying.highest(voted, voted)
+        final, taught = self.kinds.from_inverses.highest(own_way[reversed_rows], own_way), [*votes.taught]
+        final[taught] = own_way[taught]
+        return Truths(voted, own_way, final)
 
     def reshared(self, votes: PairVotes) -> list[DatasetVote]:
         """The datasets' votes, shared out anew as the second step found."""

@@ -17,8 +17,14 @@ _SLICE_CELLS = 1 << 17  # pairs × pools that one thread works on at a time
 class PairScores(NamedTuple):
     """[pair, pool]"""
 
-    scores: Doubles
+    chances: Doubles
     preference: Doubles  # by which a pair's best predicates are chosen
+    factors: Doubles  # [pair]: from its chances to its scores
+
+    def scores(self, pools: Indices) -> Doubles:
+        """Of the pools in [pair, place]."""
+        chosen = self.chances[np.arange(len(pools))[:, None], pools]
+        return np.asarray(np.minimum(chosen * self.factors[:, None], 1))
 
 
 def vote_in_slices(
@@ -49,17 +55,17 @@ def side_by_side(count: int) -> Indices:
 def pair_scores(
     predictor: Predictor, pairs: Pairs, votes: PairVotes, request: Request
 ) -> PairScores:
-    count, presence = len(pairs.ends), pairs.presence[:, None]
+    count, presence = len(pairs.ends), pairs.presence
     if not predictor.scores_truth(request):
         found = predictor.mentions(votes, count, request)
-        factor = 1 if request.annotated_pairs else found.related[:, None] * presence
-        return PairScores(np.minimum(found.words * factor, 1), found.words)
+        factors = np.ones(count) if request.annotated_pairs else found.related * presence
+        return PairScores(found.words, found.words, factors)
     truths = predictor.truths(votes, side_by_side(count))
     # `on` is as true as `ride`, and is preferred only by as much as it is truer.
-    preference = truths.own_way - predictor.kinds.from_kinds.gathered(truths.own_way, np.maximum)
+    preference = truths.own_way - predictor.kinds.from_kinds.highest(truths.own_way)
     preference += 1e-6 * truths.voted  # of two synonyms, the one with the votes
     if rejected := [pair for pair in votes.taught if not truths.voted[pair].any()]:
         preference[rejected] = predictor.mentions(votes, count, request).words[rejected]
     if request.balance:
         preference *= predictor.rarity
-    return PairScores(np.minimum(truths.final * presence, 1), preference)
+    return PairScores(truths.final, preference, presence)

@@ -30,21 +30,32 @@ def summaries(
     pools, (chances, scores) = np.zeros(len(pairs.ends), np.int64), np.zeros((2, len(pairs.ends)))
     categories = list(map(category, pairs.words))
 
-    def telling(subject: int, object_: int) -> Doubles:
+    kinds = list(dict.fromkeys(categories))
+    kind_of = np.array(list(map(kinds.index, categories)), np.int64)
+
+    def telling(object_: int, kind: int) -> Doubles:
         label = pairs.words[object_]
-        return interest.telling_each(names, categories[subject], label, counts.get(label) == 0)
+        return interest.telling_each(names, kinds[kind], label, counts.get(label) == 0)
+
+    least = interest.least_chances(names)
 
     def choose(rows: Indices, some: Pairs, votes: PairVotes) -> None:
-        truths, each = predictor.truths(votes, side_by_side(len(rows))), np.arange(len(rows))
-        tells = np.array([telling(*labels) for labels in some.things.labels[some.ends].tolist()])
-        likely = truths.final * (truths.final >= interest.least_chances(names))
-        worth = tells * likely**interest.TRUTH_POWER
-        best = (worth * (1 + 1e-6 * truths.voted)).argmax(axis=1)  # of synonyms, the one voted for
-        pools[rows], chances[rows] = best, likely[each, best]
+        truths, labels = predictor.truths(votes, side_by_side(len(rows))), some.things.labels[some.ends]
+        ways, way_of = np.unique(kind_of[labels[:, 0]] + len(kinds) * labels[:, 1], return_inverse=True)
+        tells = np.array([telling(*divmod(way, len(kinds))) for way in ways.tolist()])
+        likely, pool = np.divmod(np.flatnonzero(truths.final >= least), len(names))
+        worth = tells[way_of[likely], pool] * truths.final[likely, pool] ** interest.TRUTH_POWER
+        worth *= 1 + 1e-6 * truths.voted[likely, pool]  # of synonyms, the one voted for
+        order = np.lexsort((-worth, likely))
+        firsts = order[(np.diff(likely, prepend=-1) > 0) & (worth[order] > 0)]
+        best, chance = np.zeros(len(rows), np.int64), np.zeros(len(rows))
+        best[likely[firsts]] = pool[firsts]
+        chance[likely[firsts]] = truths.final[likely[firsts], pool[firsts]]
+        pools[rows], chances[rows] = best, chance
         if predictor.scores_truth(request):
             scores[rows] = chances[rows] * some.presence
         else:
-            scores[rows] = pair_scores(predictor, some, votes, request).scores[each, best]
+            scores[rows] = pair_scores(predictor, some, votes, request).scores(best[:, None])[:, 0]
 
     vote_in_slices(predictor, pairs, choose)
     candidates: list[list[Candidate]] = [[] for _ in scenes]

@@ -1,7 +1,8 @@
 """Retrieval for the vote: the items whose labels are most like a pair's. It reads no box fact.
 
-Items with the same two labels share a cell. Cells lie in sections that are searched apart, so that
-none crowds out another: learned relations, unrelated pairs, and taught relations.
+Items with the same two labels share a cell, and cells with the same two classes of labels a block.
+Blocks lie in sections that are searched apart, so that none crowds out another: learned relations,
+unrelated pairs, and taught relations.
 """
 
 from typing import Any, NamedTuple
@@ -10,51 +11,54 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relsage.analogy.aligned.vote import Items, Shortlists, padded
-from relsage.arrays import Indices, Singles, rows_of
-from relsage.compiled import compiled, in_slices
+from relsage.arrays import Indices, rows_of
 from relsage.relations.cases.examples import UNRELATED
 from relsage.relations.pools.store import RelationPools
+from relsage.relations.vote.label_search import SECTIONS, Cells, search
 from relsage.relations.vote.likeness import Words
 
-_LEARNED, _UNRELATED, _TAUGHT = _SECTIONS = range(3)
-_STEPS = 512  # gaps are sorted by counting, in steps of 1 / _STEPS_PER_GAP
-_STEPS_PER_GAP = 250
-_CELL, _STEP = range(2)  # the rows of `scratch`
+_LEARNED, _UNRELATED, _TAUGHT = range(SECTIONS)
 
 
 class LabelIndex(NamedTuple):
     order: Indices  # positions in the pools, cell after cell; `starts` indexes this
     starts: Indices
-    subjects: Indices
-    objects: Indices
-    sections: Indices  # [section, label]: the first cell with that subject, and then the end
-    quotas: Indices  # the items to retrieve from each section
+    cells: Cells
 
     @classmethod
-    def of(cls, pools: RelationPools, members: Indices) -> "LabelIndex":
-        groups, labels, voters = (
-            rows_of(pools.groups, members),
-            len(pools.symbols.labels),
-            pools.settings.voters,
-        )
+    def of(cls, pools: RelationPools, members: Indices, classes: Indices) -> "LabelIndex":
+        """`classes` has each label's."""
+        groups, voters = rows_of(pools.groups, members), pools.settings.voters
         related = np.where(groups.taught, _TAUGHT, _LEARNED)
-        sections = np.where(groups.pool == UNRELATED, _UNRELATED, related)
-        by_subject = sections * labels + groups.subject
-        keys = by_subject * labels + groups.object
-        order = np.argsort(keys, kind="stable")
-        starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
-        firsts, bounds = (
-            order[starts],
-            np.array(_SECTIONS)[:, None] * labels + np.arange(labels + 1),
+        sections, labels = np.where(groups.pool == UNRELATED, _UNRELATED, related), groups.labels
+        class_count = classes.max(initial=0) + 1
+        rows = sections * class_count + classes[groups.subject]
+        blocks, cells = rows * class_count + classes[groups.object], labels @ [len(classes), 1]
+        order = np.lexsort((cells, blocks))
+        starts = _run_starts(blocks[order], cells[order])
+        firsts = order[starts[:-1]]  # an item of each cell
+        block_starts = _run_starts(blocks[firsts])
+        leaders = firsts[block_starts[:-1]]  # and of each block
+        shared = np.flatnonzero(np.bincount(classes)[classes[labels[firsts]]] > 1)
+        keys = (labels[firsts] * 2 + [0, 1] + sections[firsts, None] * 2 * len(classes)).flat[shared]
+        by_label = np.argsort(keys, kind="stable")
+        numbers = (
+            labels[firsts],
+            np.diff(starts),
+            block_starts,
+            classes[groups.object[leaders]],
+            np.diff(starts[block_starts]),
+            rows[leaders].searchsorted(np.arange(SECTIONS * class_count + 1)),
+            shared[by_label] // 2,
+            keys[by_label].searchsorted(np.arange(SECTIONS * 2 * len(classes) + 1)),
+            classes,
+            np.where(np.arange(SECTIONS) == _LEARNED, voters, -(-voters // 3)),
         )
-        return cls(
-            members[order],
-            np.append(starts, len(order)),
-            groups.subject[firsts],
-            groups.object[firsts],
-            np.searchsorted(by_subject[firsts], bounds),
-            np.where(np.array(_SECTIONS) == _LEARNED, voters, -(-voters // 3)),
-        )
+        return cls(members[order], starts, Cells._make(n.astype(np.uint32) for n in numbers))
+
+    def most_items(self) -> int:
+        """In any one list."""
+        return int(np.sort(self.cells.sizes)[-int(self.cells.quotas.sum()) :].sum())
 
     def items(self, pools: RelationPools, counts: NDArray[Any], sizes: Indices) -> Items:
         """`counts` and `sizes` are in the index's order."""
@@ -63,86 +67,12 @@ class LabelIndex(NamedTuple):
 
     def retrieve(self, words: Words, word_pairs: Indices) -> tuple[Shortlists, Indices]:
         """A list for each distinct pair of words, and the number of each pair's list."""
-        keys = word_pairs[:, 0] * len(words.gaps) + word_pairs[:, 1]
+        keys = word_pairs[:, 0] * len(words.words) + word_pairs[:, 1]
         keys, rows = np.unique(keys, return_inverse=True)
-        room = np.minimum(self.quotas, self.sections[:, -1] - self.sections[:, 0]).sum()
-        found = Shortlists(
-            np.zeros(len(keys), np.int64),
-            np.empty((len(keys), room), np.int32),
-            np.empty((len(keys), room, 2), np.float32),
-        )
-
-        def search(part: slice) -> None:
-            scratch = np.empty((2, len(self.subjects)), np.int32)
-            _search(self, words.gaps, words.by_gap, keys, part.start, part.stop, scratch, found)
-
-        in_slices(search, len(keys), size=256)
-        return found, rows
+        return search(self.cells, words.nearness, keys), rows
 
 
-@compiled
-def _search(
-    index: LabelIndex,
-    gaps: Singles,
-    by_gap: Indices,
-    keys: Indices,
-    first: int,
-    end: int,
-    scratch: NDArray[np.int32],
-    found: Shortlists,
-) -> None:
-    for row in range(first, end):
-        subject, object_ = divmod(keys[row], len(gaps))
-        from_subject, from_object = gaps[subject, 0], gaps[object_, 1]
-        for section in range(len(index.quotas)):
-            seen, last = _scan(index, section, by_gap[subject], from_subject, from_object, scratch)
-            taken = found.cells[row, found.lengths[row] :]
-            found.lengths[row] += _take(scratch, seen, last, index.quotas[section], taken)
-        for place in range(found.lengths[row]):
-            found.gaps[row, place, 0] = from_subject[index.subjects[found.cells[row, place]]]
-            found.gaps[row, place, 1] = from_object[index.objects[found.cells[row, place]]]
-
-
-@compiled
-def _scan(
-    index: LabelIndex,
-    section: int,
-    subjects: Indices,
-    from_subject: Singles,
-    from_object: Singles,
-    scratch: NDArray[np.int32],
-) -> tuple[int, int]:
-    """List near cells and their steps in `scratch`, by `subjects` until no nearer one can follow.
-
-    Says how many are listed, and the last step that is needed to fill the quota of items.
-    """
-    items_at, last, held, seen = np.zeros(_STEPS, np.int64), _STEPS - 1, 0, 0
-    for subject in subjects:
-        if int(from_subject[subject] * _STEPS_PER_GAP) > last:
-            break
-        for cell in range(index.sections[section, subject], index.sections[section, subject + 1]):
-            gap = from_subject[subject] + from_object[index.objects[cell]]
-            step = min(int(gap * _STEPS_PER_GAP), _STEPS - 1)
-            if step <= last:
-                scratch[_CELL, seen], scratch[_STEP, seen] = cell, step
-                seen += 1
-                items_at[step] += index.starts[cell + 1] - index.starts[cell]
-                held += index.starts[cell + 1] - index.starts[cell]
-        while held - items_at[last] >= index.quotas[section]:
-            held -= items_at[last]
-            last -= 1
-    return seen, last
-
-
-@compiled
-def _take(
-    scratch: NDArray[np.int32], seen: int, last: int, quota: int, taken: NDArray[np.int32]
-) -> int:
-    """Every cell before the last step, then those on it, but no more cells than the quota."""
-    count = 0
-    for first, end in (0, last), (last, last + 1):
-        for place in range(seen):
-            if first <= scratch[_STEP, place] < end and count < quota:
-                taken[count] = scratch[_CELL, place]
-                count += 1
-    return count
+def _run_starts(*columns: Indices) -> Indices:
+    """Where any of the columns changes; and then their end."""
+    changes = np.diff(columns, prepend=-1).any(axis=0)
+    return np.append(np.flatnonzero(changes), len(changes))

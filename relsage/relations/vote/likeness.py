@@ -5,11 +5,13 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from relsage.arrays import Doubles, Indices, Singles, rows_of
 from relsage.relations.cases.symbols import Symbols
 from relsage.relations.pools.records import Group
 from relsage.relations.pools.store import RelationPools
+from relsage.relations.vote.label_classes import Centers, label_classes
 from relsage.relations.vote.unseen_labels import Blend, UnseenLabels, blended
 
 _COLUMNS = 128  # the commonest predicates or partners get one each, and the rest share one
@@ -25,6 +27,7 @@ class Profiles(NamedTuple):
 
     shares: Singles  # four distributions side by side: predicates, then partners, in either role
     parts: Indices  # which of the four a column belongs to
+    classes: Indices  # [label]: see `label_classes`
 
 
 def build_profiles(pools: RelationPools, unseen: UnseenLabels) -> Profiles:
@@ -46,7 +49,17 @@ def build_profiles(pools: RelationPools, unseen: UnseenLabels) -> Profiles:
     at_large = counts.sum(axis=0) / np.maximum(totals.sum(axis=0), 1)
     plain = (counts + at_large) / (totals + 1)
     priors = blended(plain, [*map(unseen.relatives, words), Blend(pool[:0], np.zeros(0))])
-    return Profiles(((counts + _PRIOR * priors) / (totals + _PRIOR)).astype(np.float32), parts)
+    shares = ((counts + _PRIOR * priors) / (totals + _PRIOR)).astype(np.float32)
+    roots, mix = np.sqrt(shares[:-1].clip(min=0)), _MIX[:, parts].astype(np.float32)
+    return Profiles(shares, parts, label_classes(roots, pools.label_counts, mix))
+
+
+class Nearness(NamedTuple):
+    """How far some words are from the model's labels, a row a word."""
+
+    own_labels: Indices  # the label that it is read as, if that shares its class; or else -1
+    gaps: Singles  # [word, role, class]: 0 for the same, and about 1 for nothing in common
+    by_gap: NDArray[np.uint32]  # [word, place]: the classes, the nearest as a subject first
 
 
 class Words(NamedTuple):
@@ -55,8 +68,7 @@ class Words(NamedTuple):
     words: Sequence[str]
     labels: Indices  # the model's number for it, or -1
     gap_factors: Singles  # [word, role]: fitted, on what its gaps cost
-    gaps: Singles  # [word, role, label]: 0 for the same, and about 1 for nothing in common
-    by_gap: Indices  # [word, place]: the labels, the nearest as a subject first
+    nearness: Nearness
 
 
 class Likeness:
@@ -67,43 +79,47 @@ class Likeness:
         self._log_factors = log_factors
         self._profiles, self._unseen, self._symbols = profiles, unseen, symbols
         self._labels = symbols.labels.words
-        self._roots = self._roots_of(self._labels)
+        taught = np.arange(len(self._labels) - len(profiles.classes))
+        self.classes = np.append(profiles.classes, profiles.classes.max(initial=-1) + 1 + taught)
+        """Of each label. One that was taught since the last fit is in a class of its own."""
         self._mix = _MIX[:, profiles.parts].astype(np.float32)
-        self._squares = self._mix @ (self._roots**2).T
-        self._names = np.array([self._name(word) for word in self._labels])
-        self._read = lru_cache(_CACHED_GAPS // max(len(self._labels), 1))(self._read_word)
+        self._centers = Centers.of(self._roots_of(self._labels), self.classes, self._mix)
+        self._alone: dict[int, list[int]] = {}  # classes of one label, by what that is read as
+        self._is_alone = np.bincount(self.classes)[self.classes] == 1
+        for label in np.flatnonzero(self._is_alone).tolist():
+            self._alone.setdefault(self._read_as(self._labels[label]), []).append(self.classes[label])
+        if symbols.exact_labels:  # they are facts, and all items count as label 0
+            self.classes = np.zeros(1, np.int64)
+        self._read = lru_cache(_CACHED_GAPS // max(len(self._centers.roots), 1))(self._read_word)
 
     def read(self, words: Sequence[str]) -> Words:
-        return Words(words, *map(np.array, zip(*map(self._read, words or [""]), strict=True)))
+        labels, factors, *near = map(np.array, zip(*map(self._read, words or [""]), strict=True))
+        return Words(words or [""], labels, factors, Nearness(*near))
 
-    def _read_word(self, word: str) -> tuple[int, Singles, Singles, Indices]:
+    def _read_word(self, word: str) -> tuple[int, Singles, int, Singles, NDArray[np.uint32]]:
         factors = np.exp(blended(self._log_factors, [self._unseen.blend(word)])[0])
-        if self._symbols.exact_labels:  # they are facts, and all items count as label 0
-            word, gaps = self.nearest_known(word), np.zeros((2, 1), np.float32)
+        if self._symbols.exact_labels:
+            word, own, gaps = self.nearest_known(word), -1, np.zeros((2, 1), np.float32)
         else:
-            gaps = self._gaps_from(word)
-        by_gap = np.argsort(gaps[0], kind="stable")
-        return self._symbols.labels.numbers.get(word, -1), factors, gaps, by_gap
+            own, (root,) = self._read_as(word), self._roots_of([word])
+            gaps = self._centers.gaps(root, self._mix) + np.float32(_OTHER_WORD)
+            gaps[:, self._alone.get(own, [])] = 0
+            own = -1 if own < 0 or self._is_alone[own] else own
+        by_gap = np.argsort(gaps[0], kind="stable").astype(np.uint32)
+        return self._symbols.labels.numbers.get(word, -1), factors, own, gaps, by_gap
 
     def nearest_known(self, word: str) -> str:
         neighbors = self._unseen.blend(word).neighbors
         is_known = word in self._symbols.labels.numbers
         return word if is_known or not len(neighbors) else self._labels[neighbors[0]]
 
-    def _gaps_from(self, word: str) -> Singles:
-        """The squared Hellinger distance between profiles."""
-        (root,) = self._roots_of([word])
-        squares = self._squares + (self._mix @ root**2)[:, None]
-        gaps = np.maximum(squares / 2 - (self._mix * root) @ self._roots.T, 0) + _OTHER_WORD
-        return np.where(self._names == self._name(word), 0, gaps).astype(np.float32)
-
     def _roots_of(self, words: Sequence[str]) -> Singles:
         shares = blended(self._profiles.shares, list(map(self._unseen.blend, words)))
         return np.asarray(np.sqrt(shares.clip(min=0)))
 
-    def _name(self, word: str) -> str:
+    def _read_as(self, word: str) -> int:
         blend = self._unseen.blend(word)
-        return self._labels[blend.neighbors[0]] if blend.synonym else word
+        return int(blend.neighbors[0]) if blend.synonym else self._symbols.labels.numbers.get(word, -1)
 
 
 def _tally(labels: Indices, others: Indices, counts: Indices, rows: int) -> Doubles:

@@ -67,8 +67,11 @@ class Plausibility:
         self._fact_count = pools.rough.fact_count
 
     def of(self, pairs: EncodedPairs) -> Plausible:
-        held = unpack(pairs.cases, self._fact_count)[:, self.facts].astype(np.float32)
-        boxes = np.exp(np.einsum("pf,fq->pq", held, self.log_factors).clip(-60))
+        held = unpack(pairs.cases, self._fact_count)[:, self.facts]
+        keys = held @ (1 << np.arange(len(self.facts)))  # few placings are possible
+        _, firsts, placings = np.unique(keys, return_index=True, return_inverse=True)
+        logs = np.einsum("pf,fq->pq", held[firsts].astype(np.float32), self.log_factors)
+        boxes = np.exp(logs.clip(-60))[placings]
         return Plausible(boxes, self.usage.of_pairs(pairs.words.words, pairs.word_pairs))
 
     def ruling_facts(self, holds: Indices, pool: int) -> list[int]:

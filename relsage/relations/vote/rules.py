@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relsage.analogy.aligned import vote
+from relsage.analogy.aligned import folded
+from relsage.analogy.aligned.reference import fact_matches
+from relsage.analogy.aligned.vote import Probes, Shortlists
 from relsage.analogy.aligned.bits import Bits, pack, unpack
 from relsage.analogy.aligned.shortlist import NO_ITEM
 from relsage.analogy.generalizing import is_likely
-from relsage.arrays import Doubles, Indices, Singles
+from relsage.arrays import Doubles, Indices, Singles, spans
 from relsage.relations.cases.examples import UNRELATED
 from relsage.relations.pools.store import RelationPools
 from relsage.relations.vote.label_index import LabelIndex
@@ -41,22 +43,36 @@ class ItemVotes(NamedTuple):
 class WeightedVote:
     """Every retrieved item votes, by its support and by how well it matches."""
 
-    def __init__(self, pools: RelationPools, members: Indices, weights: Weights) -> None:
-        self._pools, self._index = pools, LabelIndex.of(pools, members)
+    def __init__(self, pools: RelationPools, members: Indices, weights: Weights, classes: Indices) -> None:
+        self._pools, self._index = pools, LabelIndex.of(pools, members, classes)
         order, items = self._index.order, pools.rough.items
-        self._items = self._index.items(pools, pools.edited_counts(order), items.sizes[order])
+        counted = self._index.items(pools, pools.edited_counts(order), items.sizes[order])
         boosts = (pools.groups.taught[order] * np.log(pools.taught_weight)).astype(np.float32)
-        scores = weights.scores(self._items, items.ids[order])
+        scores = weights.scores(counted, items.ids[order])
         self._scores = scores._replace(log_weights=scores.log_weights + boosts)
+        self.pools = np.union1d(UNRELATED, counted.pools)
+        """Those that it has items of, after the unrelated pool."""
+        self._folded = folded.Folded.of(counted, self._scores, self.pools.searchsorted(counted.pools))
+        self._room = self._index.most_items()
 
-    def pool_votes(self, pairs: EncodedPairs) -> tuple[Doubles, Doubles]:
-        """[pair, pool]; and each pair's related votes, with an example's pair counted once."""
-        return vote.pool_votes(self._retrieve(pairs))
+    def pool_votes(self, pairs: EncodedPairs) -> tuple[Singles, Singles]:
+        """[pair, one of `pools`]; and each pair's related votes, with an example's pair counted once."""
+        return folded.pool_votes(self._folded, *self._retrieve(pairs), len(self.pools), self._room)
 
     def item_votes(self, pair: EncodedPairs) -> ItemVotes:
-        rows, votes, costs = vote.item_votes(self._retrieve(pair))
+        """By the plain definition, of which `pool_votes` is the quick form."""
+        lists, probes = self._retrieve(pair)
+        cells, starts = lists.cells[0, : lists.lengths[0]], self._index.starts
+        rows, sizes = spans(starts[cells], starts[cells + 1]), starts[cells + 1] - starts[cells]
+        positions, pools = self._index.order[rows], self.pools[self._folded.columns[rows]]
+        gaps = lists.gaps[0, : len(cells)].repeat(sizes, axis=0) * probes.gap_factors
+        label_scores = -(self._scores.gap_costs[pools] * gaps).astype(np.float64)
+        holds = unpack(pair.cases, self._pools.rough.fact_count)[0]
+        scores = self._scores.facts[pools, :, : len(holds)].swapaxes(0, 1)
+        shares = self._pools.edited_counts(positions) / self._pools.rough.items.sizes[positions, None]
+        matches = fact_matches(shares, holds, *scores).sum(axis=1) + label_scores.sum(axis=1)
         weights = np.exp(self._scores.log_weights[rows].astype(np.float64))
-        return ItemVotes(self._index.order[rows], weights, votes, -costs.astype(np.float64))
+        return ItemVotes(positions, weights, weights * np.exp(matches), label_scores)
 
     def fact_scores(self, pool: int) -> Singles:
         """[MATCHED | EXTRA | MISSING, fact]"""
@@ -67,10 +83,10 @@ class WeightedVote:
         counts = self._pools.edited_counts(np.array([position]))[0].astype(np.float64)
         return np.asarray(counts / int(self._pools.rough.items.sizes[position]))
 
-    def _retrieve(self, pairs: EncodedPairs) -> vote.Vote:
+    def _retrieve(self, pairs: EncodedPairs) -> tuple[Shortlists, Probes]:
         shortlists, rows = self._index.retrieve(pairs.words, pairs.word_pairs)
-        probes = vote.Probes(pairs.cases, rows, pairs.words.gap_factors[pairs.word_pairs, (0, 1)])
-        return vote.Vote(self._items, self._scores, shortlists, probes)
+        probes = Probes(pairs.cases, rows, pairs.words.gap_factors[pairs.word_pairs, (0, 1)])
+        return shortlists, probes
 
 
 class BestItem:
@@ -84,13 +100,14 @@ class BestItem:
         self._weights = 1 + _TIE * sizes[:, 0] * (pools.settings.ties == "larger")
         members = members[np.argsort(-self._weights[members], kind="stable")]
         related = self._item_pools[members] != UNRELATED
+        self.pools = np.union1d(UNRELATED, self._item_pools[members])
         self._searched_apart = [members[related], members[~related]]
 
     def pool_votes(self, pairs: EncodedPairs) -> tuple[Doubles, Doubles]:
         items, item_votes = self._retrieve(pairs.cases)
         votes = np.zeros((len(items), len(self._pools.symbols.pools)))
         np.maximum.at(votes, (np.arange(len(items))[:, None], self._item_pools[items]), item_votes)
-        return votes, votes[:, UNRELATED + 1 :].sum(axis=1)
+        return np.ascontiguousarray(votes[:, self.pools]), votes[:, UNRELATED + 1 :].sum(axis=1)
 
     def item_votes(self, pair: EncodedPairs) -> ItemVotes:
         items, votes = (column[0] for column in self._retrieve(pair.cases))

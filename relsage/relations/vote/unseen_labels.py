@@ -12,6 +12,7 @@ from relsage import lexicon
 from relsage.advice import Advice
 from relsage.arrays import Doubles, Indices
 from relsage.lexicon.everyday import everyday_names
+from relsage.lexicon.kin import KinIndex
 from relsage.lexicon.table import lineage
 
 MAX_KIN = 8
@@ -64,34 +65,31 @@ class UnseenLabels:
         self, labels: list[str], counts: Indices, chosen: Mapping[str, str], *, as_kinds: bool
     ) -> None:
         self._labels, self._chosen, self._as_kinds = labels, chosen, as_kinds
-        self._learned = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-        self._numbers = {labels[number]: int(number) for number in self._learned}
+        self.learned = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        """The labels of learned relations, the commonest first."""
+        self._numbers = {labels[number]: int(number) for number in self.learned}
         self._all_numbers = {label: number for number, label in enumerate(labels)}
         self.blend = lru_cache(maxsize=1 << 17)(self._blend)
 
     def relatives(self, word: str) -> Blend:
         """The other learned labels that are nearest to this one."""
         sense = self.sense(word)
-        if sense is None or not len(self._learned):
-            return Blend(self._learned[:0], np.zeros(0))
-        kinship = lexicon.kinships(sense, self._senses)
-        kinship[self._learned == self._numbers.get(word)] = 0
-        nearest = np.argsort(-kinship, kind="stable")[:MAX_KIN]
-        nearest = nearest[kinship[nearest] > _STRANGER]
-        pull = np.exp(_SHARPNESS * (kinship[nearest] - _STRANGER))
-        synonym = bool(kinship.max() > 1 - 1e-9)
-        return Blend(self._learned[nearest], pull / (pull.sum() + 1), synonym)
+        if sense is None or not len(self.learned):
+            return Blend(self.learned[:0], np.zeros(0))
+        others = [
+            (self.learned[place], kinship)
+            for place, kinship in self.kin.nearest(sense, MAX_KIN + 1)
+            if kinship > _STRANGER and self._labels[self.learned[place]] != word
+        ][:MAX_KIN]
+        kinships = np.array([kinship for _, kinship in others])
+        pull = np.exp(_SHARPNESS * (kinships - _STRANGER))
+        synonym = bool(others) and others[0][1] > 1 - 1e-9
+        return Blend(np.array([n for n, _ in others], np.int64), pull / (pull.sum() + 1), synonym)
 
-    def kinships(self, word: str) -> Doubles:
-        """With each of the model's labels: 1 for itself, or for one that it is read as."""
-        found, blend, sense = np.zeros(len(self._labels)), self.blend(word), self.sense(word)
-        if sense is not None and len(self._learned):
-            found[self._learned] = lexicon.kinships(sense, self._senses)
-        if blend.synonym:
-            found[blend.neighbors] = 1
-        if word in self._all_numbers:
-            found[self._all_numbers[word]] = 1
-        return found
+    def same_labels(self, word: str) -> list[int]:
+        """Of the model's: the word itself, and the one that it is read as."""
+        blend, own = self.blend(word), self._all_numbers.get(word)
+        return (blend.neighbors.tolist() if blend.synonym else []) + ([] if own is None else [own])
 
     def reading(self, word: str) -> Reading:
         blend, sense = self.blend(word), self.sense(word)
@@ -120,14 +118,24 @@ class UnseenLabels:
         if name in self._numbers and word not in self._chosen:
             return self._numbers[name]
         kinds = lineage(sense.name) if sense else {}
-        above = [(kinds[s.name], n) for n, s in enumerate(self._senses) if s and s.name in kinds]
-        specificity, place = max(above, key=lambda kind: kind[0], default=(0, 0))
+        above = [(kinds[name], self._places[name]) for name in kinds.keys() & self._places.keys()]
+        specificity, place = max(above, key=lambda kind: (kind[0], -kind[1]), default=(0, 0))
         is_person = bool(above) and self._senses[place] == lexicon.choose_sense("person")
-        return int(self._learned[place]) if specificity >= _NARROW or is_person else None
+        return int(self.learned[place]) if specificity >= _NARROW or is_person else None
 
     def sense(self, word: str) -> lexicon.Sense | None:
         return lexicon.choose_sense(word, self._chosen.get(word))
 
     @cached_property
+    def kin(self) -> KinIndex:
+        """Of the senses of the `learned` labels."""
+        return KinIndex(self._senses)
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        """Each sense's first place among the `learned`."""
+        return {s.name: place for place, s in reversed(list(enumerate(self._senses))) if s}
+
+    @cached_property
     def _senses(self) -> tuple[lexicon.Sense | None, ...]:
-        return tuple(self.sense(self._labels[number]) for number in self._learned)
+        return tuple(self.sense(self._labels[number]) for number in self.learned)

@@ -1,0 +1,161 @@
+"""The vote for items and scores that no longer change, several times as fast as `vote`'s.
+
+A match is linear in the probe's facts. So an item's counts and its pool's scores fold into one
+number for each fact, and a match is the sum of those that the probe has.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from relsage.analogy.aligned.bits import Bits
+from relsage.analogy.aligned.vector_math import BLOCK, ROWS, add_dots, exp2
+from relsage.analogy.aligned.vote import EXTRA, MATCHED, MISSING, Items, Probes, Scores, Shortlists
+from relsage.arrays import Indices, Singles
+from relsage.compiled import inlined, vectorized_entry
+
+_FLOOR, _UNIT, _SUBJECT_COST, _OBJECT_COST, _PART = _TERMS = range(5)
+_TALLIES = 4  # votes go to these in turn, so that an addition need not wait for the last
+_CACHE_LINE = 64
+_AT_ONCE = 512  # items that are folded together
+
+
+class Folded(NamedTuple):
+    """In the order of `Items`. Matches are in powers of two."""
+
+    slopes: NDArray[np.int16]  # [block, item, fact]: what each adds to the match, in `_UNIT`s
+    terms: Singles  # [item, term]. `_FLOOR` is the log of its vote on a probe without facts
+    columns: NDArray[np.uint32]  # [item]: its pool's place in the table of votes
+    cell_starts: NDArray[np.uint32]
+
+    @classmethod
+    def of(cls, items: Items, scores: Scores, columns: Indices) -> "Folded":
+        count, facts = items.counts.shape
+        slopes = _aligned_zeros(-(-facts // BLOCK), count)
+        terms = np.empty((count, len(_TERMS)), np.float32)
+        terms[:, _FLOOR], terms[:, _PART] = scores.log_weights, items.parts
+        terms[:, [_SUBJECT_COST, _OBJECT_COST]] = scores.gap_costs[items.pools]
+        matched, extra, missing = (scores.facts[:, kind] for kind in (MATCHED, EXTRA, MISSING))
+        for start in range(0, count, _AT_ONCE):
+            part = slice(start, start + _AT_ONCE)
+            shares, pools = items.counts[part] / items.sizes[part, None], items.pools[part]
+            costs, extras = shares * missing[pools], extra[pools]
+            gains = shares * (matched[pools] + extras) + costs - extras
+            terms[part, _FLOOR] -= costs.sum(axis=1)
+            terms[part, _UNIT] = np.abs(gains).max(axis=1, initial=1e-6) / np.iinfo(np.int16).max
+            steps = np.rint(gains / terms[part, _UNIT, None])
+            for block, own in enumerate(np.hsplit(steps, range(BLOCK, facts, BLOCK))):
+                slopes[block, part, : own.shape[1]] = own
+        terms[:, :_PART] /= np.log(2)
+        return cls(slopes, terms, columns.astype(np.uint32), items.cell_starts.astype(np.uint32))
+
+
+def _aligned_zeros(blocks: int, count: int) -> NDArray[np.int16]:
+    """Rows that start on a cache line, and so take five and not six."""
+    size = 2 * blocks * count * BLOCK
+    room = np.zeros(size + _CACHE_LINE, np.uint8)
+    return room[-room.ctypes.data % _CACHE_LINE :][:size].view("h").reshape(blocks, count, BLOCK)
+
+
+class _Matches(NamedTuple):
+    """A row for each item of one shortlist, with room for a probe's match."""
+
+    places: NDArray[np.uint32]  # while marked: at its first item, a cell's place in the list
+    offsets: Indices  # [place]: from a match's row to its item
+    items: NDArray[np.uint32]
+    tallies: NDArray[np.uint32]  # where in `by_tally` its vote goes
+    floors: Singles
+    units: Singles
+    parts: Singles
+    votes: Singles
+    sums: NDArray[np.int32]
+    probe: NDArray[np.int16]  # [fact of one block]: ones and zeros
+    by_tally: Singles  # [tally × column]
+
+
+def pool_votes(
+    folded: Folded, lists: Shortlists, probes: Probes, columns: int, room: int
+) -> tuple[Singles, Singles]:
+    """The votes, [probe, column], and each probe's total.
+
+    No list has more items than `room`. Probes that share one must have the same gap factors.
+    """
+    by_item = (np.zeros(room + ROWS, kind) for kind in "IqIIffffi")
+    matches = _Matches._make([*by_item, np.empty(BLOCK, "h"), np.zeros(_TALLIES * columns, "f")])
+    votes, totals = np.zeros((len(probes.cases), columns), "f"), np.empty(len(probes.cases), "f")
+    _vote_on_each(folded, lists, probes, np.argsort(probes.shortlists), matches, votes, totals)
+    return votes, totals
+
+
+@vectorized_entry
+def _vote_on_each(
+    folded: Folded,
+    lists: Shortlists,
+    probes: Probes,
+    order: Indices,
+    matches: _Matches,
+    votes: Singles,
+    totals: Singles,
+) -> None:
+    row, count, columns = -1, 0, votes.shape[1]
+    for probe in order:
+        if probes.shortlists[probe] != row:
+            row = probes.shortlists[probe]
+            count = _start_matches(folded, lists, row, probes.gap_factors[probe], matches)
+        _add_slopes(folded, probes.cases[probe], matches, count)
+        total = np.float32(0)
+        for match in range(count):
+            vote = exp2(matches.floors[match] + matches.units[match] * np.float32(matches.sums[match]))
+            matches.votes[match] = vote
+            total += vote * matches.parts[match]
+        totals[probe] = total
+        for match in range(count):
+            matches.by_tally[matches.tallies[match]] += matches.votes[match]
+        for tally in range(_TALLIES):
+            own = matches.by_tally[tally * columns :]
+            for column in range(columns):
+                votes[probe, column] += own[column]
+                own[column] = 0
+
+
+@inlined
+def _start_matches(
+    folded: Folded, lists: Shortlists, row: int, gap_factors: Singles, matches: _Matches
+) -> int:
+    """All but the facts' part, which the list's probes share. Says how many items it has."""
+    terms, starts, places, count = folded.terms, folded.cell_starts, matches.places, 0
+    columns = len(matches.by_tally) // _TALLIES
+    # Cells are marked, and then their items are one loop: where each ends would be mispredicted.
+    for place in range(lists.lengths[row]):
+        cell = lists.cells[row, place]
+        places[count], matches.offsets[place] = place, np.int64(starts[cell]) - count
+        count += np.int64(starts[cell + 1]) - np.int64(starts[cell])
+    at, subject_factor, object_factor = np.uint32(0), gap_factors[0], gap_factors[1]
+    for match in range(count):
+        at, places[match] = max(at, places[match]), 0
+        item = np.uint32(matches.offsets[at] + match)
+        subject_cost = terms[item, _SUBJECT_COST] * lists.gaps[row, at, 0] * subject_factor
+        object_cost = terms[item, _OBJECT_COST] * lists.gaps[row, at, 1] * object_factor
+        matches.items[match] = item
+        matches.floors[match] = terms[item, _FLOOR] - subject_cost - object_cost
+        matches.tallies[match] = folded.columns[item] + match % _TALLIES * columns
+        matches.units[match], matches.parts[match] = terms[item, _UNIT], terms[item, _PART]
+    return count
+
+
+@inlined
+def _add_slopes(folded: Folded, case: Bits, matches: _Matches, count: int) -> None:
+    """For each item, the sum of its slopes in the facts that hold."""
+    probe, sums, items = matches.probe, matches.sums, matches.items
+    for match in range(count):
+        sums[match] = 0
+    for block in range(len(folded.slopes)):
+        slopes = folded.slopes[block]
+        for part in range(BLOCK // 32):
+            word, half = divmod(block * (BLOCK // 32) + part, 2)
+            bits = np.uint32(case[word] >> np.uint64(32 * half) if word < len(case) else np.uint64(0))
+            for bit in range(32):
+                probe[32 * part + bit] = (bits >> bit) & 1
+        for first in range(0, count, ROWS):  # past the last match, rows are stale and unused
+            add_dots(slopes, items[first:], probe, sums[first:])
