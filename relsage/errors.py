@@ -16,6 +16,10 @@ class LimitError(InputError):
     """Input is past one of the documented limits."""
 
 
+class NotFoundError(InputError):
+    """A library has no such photo or lesson."""
+
+
 class ModelError(RelsageError):
     """A model cannot be opened, or cannot do what was asked."""
 

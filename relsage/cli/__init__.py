@@ -15,6 +15,7 @@ from relsage.cli.explain import explain, inspect
 from relsage.cli.learn import edit, teach, train
 from relsage.cli.library import index, search
 from relsage.cli.relate import relate
+from relsage.cli.serve import serve
 from relsage.cli.sketch import app as sketch_app
 from relsage.cli.tag import tag
 from relsage.errors import RelsageError
@@ -30,6 +31,7 @@ app.command()(tag)
 app.command()(relate)
 app.command()(index)
 app.command()(search)
+app.command()(serve)
 app.command()(train)
 app.command()(teach)
 app.command()(explain)

@@ -78,11 +78,15 @@ def teach(
     images: options.ImagesOption = None,
     sense: options.SenseOption = None,
     accept_guesses: options.GuessesOption = False,
+    add: Annotated[
+        bool, typer.Option("--add", help="If --out exists, teach it in place of --model.")
+    ] = False,
     force: ForceOption = False,
 ) -> None:
     """Add a few examples or corrections to a model, so that they count at once."""
     from relsage.workflows import learning
 
+    model = out if add and out.expanduser().exists() else model
     learner, lessons = (
         options.load_model(model, sense),
         learning.Annotations(data, images, accept_guesses, _WATCH),

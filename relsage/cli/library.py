@@ -1,16 +1,13 @@
 """`relsage index` and `search`: making a library, and finding photos in it."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from relsage.cli import options
 from relsage.cli.console import print_bytes, print_table, progress, say
 from relsage.cli.results import FOUND_ROWS, PASSED_OVER
-
-if TYPE_CHECKING:
-    from relsage.library import Results
 
 
 def index(
@@ -40,6 +37,8 @@ def index(
             ray=ray,
             watch=progress,
         )
+        for _ in progress(opened.catch_up(), "Applying lessons"):
+            pass
         for error in tally.errors:
             say(f"error: {error}")
         say(f"{library} holds {len(opened):,} photos" + (f": {tally}." if sources else "."))
@@ -94,7 +93,7 @@ def search(
         say(f"Read as: {results.reading}")
         for note in results.notes:
             say(note)
-        leading = results if top else _leading(results)
+        leading = results if top else results.leading(FOUND_ROWS)
         if as_json:
             for hit in results:
                 print_bytes(encode_scene(hit.as_scene()))
@@ -115,9 +114,3 @@ def search(
         )
         if written:
             say(f"Wrote {', '.join(map(str, written))}.")
-
-
-def _leading(results: "Results") -> "Results":
-    from relsage.scene.shortlist import FAINTEST
-
-    return results.cut(FOUND_ROWS, FAINTEST * results.scores.max(initial=0))

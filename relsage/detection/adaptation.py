@@ -20,6 +20,10 @@ LEAST_RIGHT = 5  # boxes of a label, for held-out photos to tell a gain from luc
 LEAST_GAIN = 0.005  # in average precision
 _LIKELIEST = 120  # proposals of each photo
 _PRECISION, _CUE_PRECISION = 0.25, 3.0  # of the priors on a label's own weights
+_EXAMPLE_WEIGHT, _OTHERS_WEIGHT = (
+    1.0,
+    0.1,
+)  # of a corrected box, and of one that is to stay as it is
 
 
 class Judged(NamedTuple):
@@ -92,7 +96,7 @@ def adapt(detector: OwlDetector, photos: Sequence[Judged]) -> Outcome:
         tried = base.copy()
         for seen in (folds != fold for fold in range(FOLDS)):
             tried[~seen] += features[~seen] @ _fitted(features[seen], base[seen], right[seen])
-        if _loss(tried, right) < _loss(rows.present_log_odds[own], right):
+        if _losses(tried, right).sum() < _losses(rows.present_log_odds[own], right).sum():
             held_out[own], weights = tried, _fitted(features, base, right)
             weights[: len(usual)] += usual
             kept[detector.classes[label]] = weights
@@ -110,18 +114,35 @@ def _usual_cue_weights(rows: Judged) -> Doubles:
     return _fitted(rows.cues.astype(np.float32), rows.log_odds, rows.right)
 
 
+def direction_from(
+    embeddings: Singles, log_odds: Doubles, right: Flags, others: Singles, their_log_odds: Doubles
+) -> Singles:
+    """A term on the embedding that moves a few boxes the way that a user says, and few others."""
+    counts = np.repeat([_EXAMPLE_WEIGHT, _OTHERS_WEIGHT], [len(right), len(others)])
+    rows = np.vstack([embeddings, others], dtype=np.float32, casting="unsafe")
+    base, targets = np.append(log_odds, their_log_odds), np.append(right, expit(their_log_odds))
+    precisions = np.full(rows.shape[1], _PRECISION)
+    return _logistic_fit(rows, base, targets, counts, precisions).astype(np.float32)
+
+
 def _fitted(features: Singles, base: Doubles, right: Flags) -> Doubles:
     precisions = np.where(np.arange(features.shape[1]) < len(NAMED), _CUE_PRECISION, _PRECISION)
+    return _logistic_fit(features, base, right.astype(float), np.ones(len(base)), precisions)
 
+
+def _logistic_fit(
+    features: Singles, base: Doubles, targets: Doubles, counts: Doubles, precisions: Doubles
+) -> Doubles:
     def loss_and_slope(weights: Doubles) -> tuple[float, Doubles]:
         log_odds = base + features @ weights.astype(np.float32)
-        slope = (expit(log_odds) - right).astype(np.float32) @ features + precisions * weights
-        return _loss(log_odds, right) + float(precisions @ weights**2) / 2, slope
+        errors = (counts * (expit(log_odds) - targets)).astype(np.float32)
+        loss = (counts * _losses(log_odds, targets)).sum() + precisions @ weights**2 / 2
+        return float(loss), errors @ features + precisions * weights
 
     start = np.zeros(features.shape[1])
     found = minimize(loss_and_slope, start, jac=True, method="L-BFGS-B", options={"maxiter": 30})
     return np.asarray(found.x)
 
 
-def _loss(log_odds: Doubles, right: Flags) -> float:
-    return float(np.logaddexp(0, np.where(right, -log_odds, log_odds)).sum())
+def _losses(log_odds: Doubles, targets: Doubles | Flags) -> Doubles:
+    return np.asarray(np.logaddexp(0, log_odds) - targets * log_odds)

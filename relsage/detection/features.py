@@ -57,7 +57,12 @@ def embeddings_of(record: Any) -> Singles:
     return np.asarray(record["mean"] + levels * record["step"][:, None], np.float32)
 
 
-def stored_dot_products(records: NDArray[Any], direction: Singles) -> tuple[Singles, Singles]:
+def stored_dots(records: NDArray[Any], direction: Singles) -> Singles:
+    """[photo, patch]: each kept embedding's dot product with the direction."""
+    return _dot_products(records, direction)[0]
+
+
+def _dot_products(records: NDArray[Any], direction: Singles) -> tuple[Singles, Singles]:
     """With each kept embedding, [photo, patch], and with each photo's mean, [photo, 1]."""
     sums, direction = np.empty((len(records), PATCHES), np.float32), direction.astype(np.float32)
     in_slices(
@@ -70,7 +75,7 @@ def stored_dot_products(records: NDArray[Any], direction: Singles) -> tuple[Sing
 def cues_for(records: NDArray[Any], queries: Singles) -> dict[str, Any]:
     """As `calibration.propose` has them, for a label with these phrases; each [photo, patch]."""
     dots, means = map(
-        np.maximum.reduce, zip(*(stored_dot_products(records, q) for q in queries), strict=True)
+        np.maximum.reduce, zip(*(_dot_products(records, q) for q in queries), strict=True)
     )
     sizes = areas(records["boxes"].reshape(-1, 4).astype(np.float32)).reshape(dots.shape)
     logits = np.where(sizes > 0, (dots + records["shift"]) * records["scale"], -99)

@@ -18,7 +18,7 @@ from transformers import AutoModelForZeroShotObjectDetection
 from relsage.arrays import Doubles, Singles
 from relsage.detection.base import Findings, Prepared
 from relsage.detection.calibration import NAMED, WEIGHTS, Patches, Proposals, dot_products, propose
-from relsage.detection.features import cues_for, pack, stored_dot_products
+from relsage.detection.features import cues_for, pack, stored_dots
 from relsage.detection.hub import load_network, load_text_processor
 from relsage.detection.network import Candidates, NetworkDetector, pixels_of
 from relsage.detection.queries import phrase_queries
@@ -56,13 +56,22 @@ class OwlDetector(NetworkDetector):
         self.hardware.speed_up(towers.vision_model)
         self.queries = phrase_queries(self.vocabulary.phrases, towers, self.processor.tokenizer)
         # For each label, weights on the cues of NAMED and then on a patch's embedding.
-        self._offsets = np.zeros((len(self.classes), len(NAMED) + self.queries.shape[1]), "f")
-        self._offsets[:, : len(NAMED)] = list(NAMED.values()) if named and calibrated else 0
+        self._usual_offsets = np.zeros(len(NAMED) + self.queries.shape[1], np.float32)
+        self._usual_offsets[: len(NAMED)] = list(NAMED.values()) if named and calibrated else 0
+        self.adapt(adaptation)
+
+    def adapt(self, adaptation: Adaptation | None) -> None:
+        """In place of any earlier one."""
+        self._offsets = np.tile(self._usual_offsets, (len(self.classes), 1))
         self._adapted = np.zeros(len(self.classes), bool)
-        if adaptation and adaptation.detector == settings.detector:
+        if adaptation and adaptation.detector == self.settings.detector:
             for label, weights in zip(adaptation.labels, adaptation.weights, strict=True):
                 self._adapted |= (own := np.array(self.classes) == label)
                 self._offsets[own] = weights
+
+    def weights_of(self, label: str) -> Singles:
+        """As a row of an `Adaptation`."""
+        return np.array(self._offsets[self.classes.index(label)])
 
     def keep_only(self, labels: Collection[str]) -> None:
         """It was asked for nothing else."""
@@ -126,5 +135,5 @@ class OwlDetector(NetworkDetector):
         terms = [*self.weights.items(), *zip(NAMED, offsets, strict=True)]
         log_odds = sum(weight * cues[name] for name, weight in terms)
         if self._adapted[number]:
-            log_odds += stored_dot_products(records, direction)[0]
+            log_odds += stored_dots(records, direction)
         return np.asarray(expit(log_odds), np.float32)

@@ -31,6 +31,7 @@ from relsage.scene import Scene
 # unlike answers. Up to this share that is taken as noise; more would be use of the row count.
 MAX_VARIED_SHARE = 0.1
 FEW_IMAGES = 20
+CONFUSIONS = 3
 
 
 class PredicateFigures(msgspec.Struct, frozen=True):
@@ -44,6 +45,7 @@ class PredicateFigures(msgspec.Struct, frozen=True):
     average_precision: float
     threshold: float | None
     f1: float
+    confused_with: dict[str, float] = {}  # the commonest wrong first answers to its rows
 
 
 class Evaluation(msgspec.Struct, frozen=True, kw_only=True):
@@ -137,6 +139,7 @@ class _Tally:
         self.row_firsts: list[tuple[float, bool]] = []
         self.pair_firsts: list[tuple[float, bool]] = []
         self.answers: defaultdict[str, list[tuple[float, bool]]] = defaultdict(list)
+        self.confusions: defaultdict[str, Counter[str]] = defaultdict(Counter)
 
     def add(self, truth: Scene, predicted: Scene) -> None:
         rows, ranked = rows_of(truth), ranked_predictions(truth, predicted, self.protocol.task)
@@ -187,10 +190,13 @@ class _Tally:
     def _add_first_answers(self, answers: list[Row], rows: list[Row]) -> None:
         first = first_answers(answers, rows, self.protocol.task)
         right = dict.fromkeys((row.pair for row in rows), False)
+        true = {(row.pair, row.triple) for row in rows}
         for row in rows:
             if answer := first.get(row.pair):
                 self.row_firsts.append((answer.score, answer.triple == row.triple))
                 right[row.pair] |= answer.triple == row.triple
+                if (row.pair, answer.triple) not in true:
+                    self.confusions[row.triple[1]][answer.triple[1]] += 1
         self.pair_firsts += [(answer.score, right[pair]) for pair, answer in first.items()]
         self.pair_right += right.values()
         self.pair_images += [self.images] * len(right)
@@ -294,6 +300,10 @@ def _predicate_figures(tally: _Tally) -> list[PredicateFigures]:
                 average_precision=100 * ranking.average_precision,
                 threshold=ranking.threshold,
                 f1=100 * ranking.f1,
+                confused_with={
+                    other: 100 * count / len(rows)
+                    for other, count in tally.confusions[predicate].most_common(CONFUSIONS)
+                },
             )
         )
     return sorted(figures, key=lambda each: (-each.rows, each.predicate))

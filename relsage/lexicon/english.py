@@ -52,7 +52,7 @@ def counted(label: str, count: int, article: Literal["a", "another", "the", ""])
         return f"{'an' if article == 'a' and vowel else article} {label}"
     number = [*_NUMBERS, "many"][min(count - 2, len(_NUMBERS))]
     lead = {"a": [number], "another": [number, "more"], "the": ["the"], "": []}[article]
-    return " ".join([*lead, *first, _plural(last)])
+    return " ".join([*lead, *first, plural(last)])
 
 
 def participle(predicate: str) -> str:
@@ -75,7 +75,13 @@ def _is_plural(word: str) -> bool:
     return word in _ALWAYS_PLURAL or ends_so or singular(word) != word.lower()
 
 
-def _plural(word: str) -> str:
+def third_person(predicate: str) -> str:
+    """`sits on` for `sit on`."""
+    verb, space, rest = predicate.partition(" ")
+    return predicate if verb in _NOT_VERBS else plural(verb) + space + rest
+
+
+def plural(word: str) -> str:
     regular = re.sub(r"(?<=[^aeiou])y$", "ie", word) + (
         "e" if re.search("[sxz]$|[cs]h$", word) else ""
     )

@@ -60,6 +60,13 @@ def is_listed(predicate: str) -> bool:
     return stem(predicate) in _names()
 
 
+def listed_words() -> list[str]:
+    """Those in the table of what predicates mean to each other."""
+    table = _table()
+    synonyms = (word for own in table["synonyms"].values() for word in own)
+    return [*table["places"], *table["kinds"], *table["synonyms"], *synonyms]
+
+
 def variants_of(word: str, known: Collection[str]) -> list[str]:
     """The other known predicates that are the same one, written another way."""
     return [other for other in known if other != word and meaning(other) == meaning(word)]

@@ -80,9 +80,7 @@ def _entry_of(library: "Library", example: "Place | Scene | int") -> Entry:
             raise InputError(f"{example}: no such photo, here or in {library.database.name}")
         finder = library.finder()
         return Entry("", "photo", finder.split(finder.tag(example))[0], model="")
-    for entry in library.store.entries([id_]):
-        return entry
-    raise InputError(f"{library.database.name}: has no photo {id_}")
+    return library.store.entry(id_)
 
 
 def _part_of(scene: Scene, part: Sequence[int | str], name: str) -> Scene:

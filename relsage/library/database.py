@@ -26,19 +26,21 @@ _TABLES = (
     "labels (number INTEGER PRIMARY KEY, word TEXT UNIQUE NOT NULL)",
     "predicates (number INTEGER PRIMARY KEY, word TEXT UNIQUE NOT NULL, stated INTEGER DEFAULT 0)",
     # `source` is a photo or a data file, and `name` tells a data file's scenes apart. `model` is
-    # the digest of the one that guessed the relations, and `sought` counts the labels looked for.
+    # the digest of the one that guessed the relations, `sought` counts the labels looked for, and
+    # `file` is the name by which a model cites the photo.
     """photos (id INTEGER PRIMARY KEY AUTOINCREMENT, source BLOB NOT NULL, name TEXT NOT NULL,
         version TEXT NOT NULL, digest BLOB NOT NULL, model TEXT, sought INTEGER,
-        UNIQUE (source, name))""",
+        file TEXT NOT NULL, UNIQUE (source, name))""",
     "scenes (id INTEGER PRIMARY KEY, found BLOB NOT NULL, told BLOB NOT NULL)",
     "facts (id INTEGER PRIMARY KEY, records BLOB NOT NULL, checksum INTEGER NOT NULL)",
     "features (id INTEGER PRIMARY KEY, detector TEXT NOT NULL, record BLOB NOT NULL)",
     "blocks (number INTEGER PRIMARY KEY, revision INTEGER NOT NULL)",
     "lessons (id INTEGER PRIMARY KEY AUTOINCREMENT, photo INTEGER, lesson BLOB NOT NULL)",
     "updates (id INTEGER PRIMARY KEY AUTOINCREMENT, lesson INTEGER, task BLOB, next_photo INTEGER)",
+    "sketches (id INTEGER PRIMARY KEY AUTOINCREMENT, label TEXT NOT NULL, strokes BLOB NOT NULL)",
     "changes (lesson INTEGER, photo INTEGER, change BLOB NOT NULL, PRIMARY KEY (lesson, photo))",
 )
-_INDEXES = ("photos (digest)", "lessons (photo)")
+_INDEXES = ("photos (digest)", "photos (file)", "lessons (photo)")
 _CANNOT_WRITE = ("FULL", "READONLY", "IOERR", "CANTOPEN", "PERM")
 
 
@@ -145,7 +147,7 @@ def _make_tables(connection: sqlite3.Connection) -> None:
         for table in _TABLES:
             connection.execute(f"CREATE TABLE IF NOT EXISTS {table}")
         for index in _INDEXES:
-            connection.execute(f"CREATE INDEX IF NOT EXISTS of_{index.split()[0]} ON {index}")
+            connection.execute(f'CREATE INDEX IF NOT EXISTS "{index}" ON {index}')
         connection.execute("INSERT OR IGNORE INTO predicates VALUES (0, '', 0)")
         connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
         connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")

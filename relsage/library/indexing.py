@@ -126,9 +126,9 @@ class Indexer:
             if id_ == entry.id or id_ in gone or not file_version(self._store.place_of(source)):
                 with self._database.writing() as connection:
                     self._store.remove([entry.id] if entry.id and entry.id != id_ else [])
-                    own = self._store.stored_place(entry.source), entry.version, id_
+                    own = self._store.stored_place(entry.source), entry.version, entry.file, id_
                     connection.execute(
-                        "UPDATE photos SET source = ?, version = ? WHERE id = ?", own
+                        "UPDATE photos SET source = ?, version = ?, file = ? WHERE id = ?", own
                     )
                 gone.discard(id_)
                 self.tally.moved += id_ != entry.id
@@ -148,15 +148,15 @@ class Indexer:
             scene, record = finder.split(outcome)
             sought = len(finder.library_labels) if record else None
             digest = entry.digest or _photo_digest(entry.source)
-            entries.append(
-                replace(
-                    entry,
-                    found=scene.replace(image=""),
-                    digest=digest,
-                    model=choices.model_digest,
-                    sought=sought,
-                )
-            )
+            entry = replace(entry, found=scene.replace(image=""), digest=digest, sought=sought)
+            entry.model = choices.model_digest
+            for old in self._store.entries(filter(None, [entry.id])):
+                if old.lessons and old.digest == digest:
+                    entry.found, entry.lessons = (
+                        _with_corrected_objects(entry.found, old),
+                        old.lessons,
+                    )
+            entries.append(entry)
             features.append(record)
         self._write(entries, features, finder.detector_name)
 
@@ -224,14 +224,24 @@ class Indexer:
         model = self._setup.model if any(entry.model is not None for entry in entries) else None
         guesses, replaced = guess(model, entries), [entry.id for entry in entries if entry.id]
         with self._database.writing() as connection:
-            self._store.remove(replaced)
+            self._store.remove([entry.id for entry in entries if entry.id and not entry.lessons])
             store_guesses(self._store, model, entries, guesses)
             rows = [
                 (entry.id, detector, x) for entry, x in zip(entries, features, strict=True) if x
             ]
-            connection.executemany("INSERT INTO features VALUES (?, ?, ?)", rows)
+            connection.executemany("REPLACE INTO features VALUES (?, ?, ?)", rows)
         self.tally.changed += len(replaced)
         self.tally.added += len(entries) - len(replaced)
+
+
+def _with_corrected_objects(found: Scene, old: Entry) -> Scene:
+    """When the same picture is read by another detector, its lessons must keep their objects."""
+    kept = {end for lesson in old.lessons.values() for end in lesson.ends}
+    objects = [
+        thing if place in kept else msgspec.structs.replace(thing, score=0.0)
+        for place, thing in enumerate(old.found.objects[: max(kept) + 1])
+    ]
+    return found.replace(objects=[*objects, *found.objects])
 
 
 def _as_stated(scene: Scene) -> Scene:

@@ -3,14 +3,14 @@
 import os
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 import numpy as np
 
-from relsage.arrays import Doubles, Indices
+from relsage.arrays import Doubles, Indices, Singles
 from relsage.errors import InputError
 from relsage.images import SUFFIXES
 from relsage.lexicon import senses
@@ -25,10 +25,13 @@ from relsage.search.query import Query
 from relsage.search.reading import read_query
 from relsage.storage.names import file_name
 from relsage.storage.output import locked, resolved
+from relsage.tagging.photos import name_of
 
 if TYPE_CHECKING:
     from relsage.detection import DetectionSettings, Detector
     from relsage.library.indexing import Tally, Watch
+    from relsage.library.spreading import Progress
+    from relsage.library.teaching import Teacher
     from relsage.relations import RelationModel
     from relsage.tagging.object_finder import ObjectFinder
     from relsage.tagging.relater import ModelSource
@@ -92,7 +95,7 @@ class Library:
         with locked(self.database.path, 0, self.database.name):
             with self.database.writing(create=bool(given.roots or given.data)):
                 self.setup.use_model(model)
-                self._choose(detector, labels, also_labels)
+            self._choose(detector, labels, also_labels)
             indexer = indexing.Indexer(self.store, self.setup, watch)
             for file in given.data:
                 indexer.add_data(file, None if images is None else os.fspath(images))
@@ -101,6 +104,28 @@ class Library:
             upkeep.apply_model(self.store, self.setup, watch)
             upkeep.find_new_labels(self.store, self.setup, watch)
         return indexer.tally
+
+    def prepare(self, sources: Sequence[Place], model: "ModelSource" = None) -> None:
+        """Check the places, make the file and take the model, so that it can be used meanwhile."""
+        from relsage.library.indexing import Sources
+
+        Sources([os.fspath(place) for place in sources])
+        is_new = bool(sources) and not self.database.path.exists()
+        with self.database.writing(create=is_new) if is_new or model else self.database.reading():
+            if is_new or model:
+                self.setup.use_model(model)
+
+    @cached_property
+    def teacher(self) -> "Teacher":
+        from relsage.library.teaching import Teacher
+
+        return Teacher(self.store, self.setup)
+
+    def catch_up(self) -> "Iterator[Progress]":
+        """Apply the lessons to the other photos, step by step, as this is iterated."""
+        from relsage.library.spreading import catch_up
+
+        return catch_up(self)
 
     def look_for(self, labels: Iterable[str], watch: "Watch | None" = None) -> int:
         """Find new labels in the photos' stored features. Says how many photos have any of them."""
@@ -161,6 +186,14 @@ class Library:
             results = look_closer(results, query, top, watch)
         return results.cut(top, min_score)
 
+    def match(self, photo: int, text: str) -> Hit:
+        """What answers to a query in one photo."""
+        query = self.read(text)
+        matcher = Matcher(query, self.store.labels, self.store.predicates)
+        facts = self.store.entry(photo).facts
+        assert facts
+        return self._hits(matcher, np.array([photo]), matcher.scores(Block([0], [facts])))[0]
+
     def findable(self, query: Query) -> list[str]:
         """Those of its unknown labels that the stored features could be searched for."""
         can = self.has_features and os.access(self.database.path, os.W_OK)
@@ -212,15 +245,13 @@ class Library:
         statement = "SELECT id FROM photos WHERE source = ? AND name = ''"
         if rows := self.database.rows(statement, self.store.stored_place(str(resolved(name)))):
             return int(rows[0][0])
-        hits = [
-            hit
-            for hit in self.browse(file_name(name))[:1000]
-            if name in (hit.image, file_name(hit.image))
-        ]
-        if len(hits) > 1 and not Path(name).is_file():
-            raise InputError(f"{name}: could be {hits[0].image} or {hits[1].image}")
-        is_own = hits and (not Path(name).is_file() or hits[0].photo in (None, str(resolved(name))))
-        return hits[0].id if is_own else None
+        entries = self.store.entries(self.store.ids_named(file_name(name_of(name))))
+        if Path(name).is_file():
+            entries = [x for x in entries if self.photo_of(x) in (None, str(resolved(name)))]
+        entries = [x for x in entries if name in (x.file, image_name(x)) or Path(name).is_file()]
+        if len(entries) > 1:
+            raise InputError(f"{name}: could be {' or '.join(map(image_name, entries[:2]))}")
+        return entries[0].id if entries else None
 
     def photo_of(self, entry: Entry) -> str | None:
         """A data file's scene may have its photo in `images`, or beside the file."""
@@ -245,12 +276,12 @@ class Library:
 
     def finder(self, detector: Any = None) -> "ObjectFinder":
         """Finds objects as for the library's own photos."""
-        from relsage.detection import DetectionSettings, Detector
+        from relsage.detection import Detector
         from relsage.tagging.object_finder import ObjectFinder
 
         choices = self.setup.choices
         if not isinstance(detector, Detector):
-            detector = msgspec.convert(choices.detection, DetectionSettings)
+            detector = self.setup.detection
         own = choices.asked_for[: choices.only_labels]
         finder = ObjectFinder(
             self.setup.model, detector=detector, labels=own or None, also_labels=choices.asked_for
@@ -277,7 +308,7 @@ class Library:
             self.setup.add_labels(list(self.setup.model.sought_labels), asked_for=False)
         self.setup.add_labels(list(map(word_key, also_labels)), asked_for=True)
 
-    def _hits(self, matcher: Matcher | None, ids: Indices, scores: Doubles) -> list[Hit]:
+    def _hits(self, matcher: Matcher | None, ids: Indices, scores: Doubles | Singles) -> list[Hit]:
         by_id, hits = dict(zip(ids.tolist(), scores.tolist(), strict=True)), []
         for entry in self.store.entries(ids):
             assert entry.facts

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from relsage.arrays import Flags, Indices, rows_of
 from relsage.library.store import Entry, Store
 from relsage.relations import RelationModel
-from relsage.relations.predict.links import LikelyLinks
+from relsage.relations.predict.links import NO_LINKS, LikelyLinks
 from relsage.scene import Scene, word_key
 from relsage.search.facts import (
     ANY_PREDICATE,
@@ -46,7 +47,8 @@ def guess(
         choose(entries[number]) if choose else np.ones((len(scene.objects),) * 2, bool)
         for number, scene in zip(numbers, scenes, strict=True)
     ]
-    found = model.likely_links(scenes, list(map(_worth_asking, scenes, chosen)))
+    asked = list(map(_worth_asking, scenes, chosen))
+    found = model.likely_links(scenes, asked) if any(map(len, asked)) else NO_LINKS
     bounds = np.searchsorted(found.scenes, np.arange(len(scenes) + 1))
     for at, number in enumerate(numbers):
         guesses[number] = chosen[at], rows_of(found, slice(bounds[at], bounds[at + 1]))
@@ -59,9 +61,9 @@ def store_guesses(
     with store.database.writing() as connection:
         store.read_words()
         numbers = np.array(list(map(store.predicate_number, model.predicates if model else ())))
-        counts, stated = model.sought_labels if model else {}, set[str]()
+        wishes, stated = _Wishes.of(model), set[str]()
         for entry, guessed in zip(entries, guesses, strict=True):
-            _fill(store, entry, guessed, numbers, counts)
+            _fill(store, entry, guessed, numbers, wishes)
             stated.update(word_key(relation.predicate) for relation in entry.scene.relations)
         connection.executemany("UPDATE predicates SET stated = 1 WHERE word = ?", zip(stated))
         store.put(entries)
@@ -71,9 +73,20 @@ def unstored_facts(model: RelationModel | None, entry: Entry) -> tuple[Facts, li
     """For a scene outside the library; with the labels and predicates of its numbers."""
     words = _OwnWords()
     numbers = np.array(list(map(words.predicate_number, model.predicates if model else ())))
-    _fill(words, entry, guess(model, [entry])[0], numbers, model.sought_labels if model else {})
+    _fill(words, entry, guess(model, [entry])[0], numbers, _Wishes.of(model))
     assert entry.facts
     return entry.facts, words.labels, words.predicates
+
+
+class _Wishes(NamedTuple):
+    """What a model says of its user's interests."""
+
+    label_counts: Mapping[str, int]
+    taught_predicates: frozenset[str]
+
+    @classmethod
+    def of(cls, model: RelationModel | None) -> "_Wishes":
+        return cls(model.sought_labels, model.taught_predicates) if model else cls({}, frozenset())
 
 
 class _OwnWords:
@@ -99,7 +112,7 @@ def _fill(
     entry: Entry,
     guessed: tuple[Flags, LikelyLinks] | None,
     numbers: Indices,
-    counts: Mapping[str, int],
+    wishes: _Wishes,
 ) -> None:
     scene = entry.scene
     objects = object_records(scene, store.label_number)
@@ -110,8 +123,8 @@ def _fill(
         links = np.concatenate([links, _likeliest(_undecided(guesses, scene, objects), objects)])
     strong = links[links["chance"] >= 0.3].tolist()
     named = [(s, store.predicates[predicate], o, chance) for s, o, predicate, chance in strong]
-    taught = scene.relations if entry.lessons and guessed else []
-    entry.told = summarize_links(scene, named, counts, first=taught)
+    taught = scene.relations if entry.lessons else []
+    entry.told = summarize_links(scene, named, *wishes, first=taught)
     lines = _lines(
         link_records(objects, entry.told.relations, store.predicate_number), links, objects
     )

@@ -10,6 +10,7 @@ import numpy as np
 from relsage.arrays import Doubles, Indices
 from relsage.library.store import Entry
 from relsage.scene import Scene
+from relsage.scene.shortlist import FAINTEST
 from relsage.storage import remote
 from relsage.tagging.photos import name_of
 
@@ -76,6 +77,10 @@ class Results(Sequence[Hit]):
         count = int((self.scores >= min_score).sum())
         kept = slice(min(count, top or count))
         return Results(self.ids[kept], self.scores[kept], self._hits, self.reading, self.notes)
+
+    def leading(self, top: int | None = None) -> "Results":
+        """Without those that score under a tenth of the best."""
+        return self.cut(top, FAINTEST * self.scores.max(initial=0))
 
     def rescored(self, scores: Doubles, notes: Sequence[str]) -> "Results":
         return Results(self.ids, scores, self._hits, self.reading, notes)

@@ -14,13 +14,15 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from relsage.errors import LimitError
+from relsage.errors import LimitError, NotFoundError
 from relsage.formats.scenes.jsonl import decode_scene, encode_scene
 from relsage.library.database import Database
-from relsage.library.lessons import Lesson, corrected
+from relsage.library.lessons import Lesson, Taught, corrected
 from relsage.scene import Scene
 from relsage.search.facts import LINK, OBJECT, Facts
 from relsage.storage import remote
+from relsage.storage.names import file_name
+from relsage.tagging.photos import name_of
 
 BLOCK = 1024
 """Photos are held in memory, and read again when one changes, in blocks of this many ids."""
@@ -43,6 +45,10 @@ class Entry:
     lessons: dict[int, Lesson] = field(default_factory=dict)
     facts: Facts | None = None
     told: Scene | None = None
+
+    @property
+    def file(self) -> str:
+        return file_name(self.found.image if self.name else name_of(self.source))
 
     @property
     def scene(self) -> Scene:
@@ -96,8 +102,17 @@ class Store:
             lessons = """SELECT id, photo, lesson FROM lessons
                 WHERE photo IN (SELECT value FROM json_each(?)) ORDER BY id"""
             for id_, photo, lesson in connection.execute(lessons, (listed,)):
-                entries[photo].lessons[id_] = msgspec.json.decode(lesson, type=Lesson)
+                if own := msgspec.json.decode(lesson, type=Taught).lesson:
+                    entries[photo].lessons[id_] = own
         return list(entries.values())
+
+    def entry(self, id_: int) -> Entry:
+        for entry in self.entries([id_]):
+            return entry
+        raise NotFoundError(f"{self.database.name}: has no photo {id_}")
+
+    def ids_named(self, file: str) -> list[int]:
+        return [id_ for (id_,) in self.database.rows("SELECT id FROM photos WHERE file = ?", file)]
 
     def facts_in(self, block: int) -> tuple[list[int], list[Facts]]:
         statement = "SELECT id, records, checksum FROM facts WHERE id >= ? AND id < ? ORDER BY id"
@@ -112,9 +127,9 @@ class Store:
                 assert entry.facts is not None
                 assert entry.told is not None
                 own = self.stored_place(entry.source), entry.name, entry.version, entry.digest
-                statement = "REPLACE INTO photos VALUES (?, ?, ?, ?, ?, ?, ?)"
+                statement = "REPLACE INTO photos VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
                 entry.id = connection.execute(
-                    statement, (entry.id, *own, entry.model, entry.sought)
+                    statement, (entry.id, *own, entry.model, entry.sought, entry.file)
                 ).lastrowid
                 found, told = (zlib.compress(encode_scene(x), 1) for x in (entry.found, entry.told))
                 connection.execute("REPLACE INTO scenes VALUES (?, ?, ?)", (entry.id, found, told))
@@ -128,11 +143,16 @@ class Store:
 
     def remove(self, ids: Sequence[int]) -> None:
         """Their lessons stay, as examples for the model."""
-        rows = [(id_,) for id_ in ids]
+        if not (rows := [(id_,) for id_ in ids]):
+            return
         with self.database.writing() as connection:
             for table in "photos", "scenes", "facts", "features":
                 connection.executemany(f"DELETE FROM {table} WHERE id = ?", rows)
             connection.executemany("UPDATE lessons SET photo = NULL WHERE photo = ?", rows)
+            connection.execute(
+                "DELETE FROM changes WHERE photo IN (SELECT value FROM json_each(?))",
+                (json.dumps(list(ids)),),
+            )
             _touch(connection, ids)
 
     def stored_place(self, place: str) -> bytes:

@@ -1,10 +1,10 @@
 """Catching stored photos up with a new model, or with new labels, without reading them again."""
 
+import sqlite3
 from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from relsage.arrays import Flags, Singles
@@ -14,10 +14,13 @@ from relsage.library.indexing import Watch
 from relsage.library.relating import PairChoice, guess, store_guesses
 from relsage.library.setup import Setup
 from relsage.library.store import BLOCK, Entry, Store
-from relsage.scene import MAX_OBJECTS, SceneObject
+from relsage.scene import MAX_OBJECTS, Scene, SceneObject
 
 LEAST_SCORE = 0.25  # of an object that is found later
 _AT_ONCE = 64
+
+Sighting = tuple[str, Singles, float]
+"""A label, a box in fractions of the photo, and a score."""
 
 
 def relate_again(
@@ -26,17 +29,23 @@ def relate_again(
     ids: Sequence[int],
     change: Callable[[Entry], None],
     choose: PairChoice | None = None,
+    save: Callable[[sqlite3.Connection, list[Entry]], None] | None = None,
 ) -> list[Entry]:
-    """Apply `change` to each entry and guess its links anew; again, if it changed meanwhile."""
+    """Apply `change` to each entry and guess its links anew; again, if it changed meanwhile.
+
+    What `save` writes is in one transaction with the entries.
+    """
     while True:
         model, entries = setup.model, store.entries(ids)
         before = [(entry.id, entry.found, entry.told, [*entry.lessons]) for entry in entries]
         for entry in entries:
             change(entry)
         guesses = guess(model, entries, choose)
-        with store.database.writing():
+        with store.database.writing() as connection:
             if before == [(x.id, x.found, x.told, [*x.lessons]) for x in store.entries(ids)]:
                 store_guesses(store, model, entries, guesses)
+                if save:
+                    save(connection, entries)
                 return entries
 
 
@@ -61,17 +70,10 @@ def find_new_labels(store: Store, setup: Setup, watch: Watch) -> int:
     )
     if not behind:
         return 0
-    from relsage.detection.owl import OwlDetector
-
-    settings, first = (
-        msgspec.convert(choices.detection, DetectionSettings),
-        min(n for _, n in behind),
-    )
-    counts = setup.model.sought_labels | dict.fromkeys(choices.asked_for, 0)
+    first = min(sought for _, sought in behind)
     new = choices.labels[first:]
-    detector = OwlDetector(
-        settings, counts | {x: counts.get(x, 0) for x in new}, adaptation=setup.model.adaptation
-    )
+    detector = setup.detector(new)
+    settings = detector.settings
     changed = 0
     for block, _ in watch(behind, f"Looking for {', '.join(new[:3])}", len(behind)):
         span = block * BLOCK, (block + 1) * BLOCK, len(choices.labels)
@@ -85,7 +87,7 @@ def find_new_labels(store: Store, setup: Setup, watch: Watch) -> int:
         records = stored_features(store, [row[2] for row in rows], detector.queries.shape[1])
         sought, found = (
             np.array([row[1] for row in rows]),
-            dict[int, list[tuple[str, Any, float]]](),
+            dict[int, list[Sighting]](),
         )
         for number, label in enumerate(new, first):
             scores = detector.scores_in(records, label) * (sought <= number)[:, None]
@@ -107,28 +109,13 @@ def stored_features(store: Store, records: list[bytes], size: int) -> Any:
 
 
 def add_objects(
-    store: Store,
-    setup: Setup,
-    found: dict[int, list[tuple[str, Singles, float]]],
-    settings: DetectionSettings,
+    store: Store, setup: Setup, found: dict[int, list[Sighting]], settings: DetectionSettings
 ) -> None:
-    """Each is a label, a box in fractions of the photo, and a score. None is added twice."""
     counts: dict[int | None, int] = {}
 
     def add(entry: Entry) -> None:
-        objects, size = list(entry.found.objects), [entry.found.width, entry.found.height] * 2
-        counts[entry.id] = len(objects)
-        for label, fractions, score in sorted(found[entry.id or 0], key=lambda each: -each[2]):
-            box = tuple((fractions.astype(float) * size).round(1))
-            overlaps = pairwise_iou(
-                np.array([box]), np.array([o.box for o in objects]).reshape(-1, 4)
-            )[0]
-            repeated = overlaps[[o.label == label for o in objects]] > settings.duplicate_iou
-            if overlaps.max(initial=0) > settings.rival_iou:
-                box = objects[overlaps.argmax()].box
-            if not repeated.any() and len(objects) < MAX_OBJECTS:
-                objects.append(SceneObject(label, box, round(score, 4)))
-        entry.found = entry.found.replace(objects=objects)
+        counts[entry.id] = len(entry.found.objects)
+        entry.found = with_objects(entry.found, found[entry.id or 0], settings)
 
     def with_a_new_one(entry: Entry) -> Flags:
         is_new = np.arange(len(entry.found.objects)) >= counts[entry.id]
@@ -136,3 +123,18 @@ def add_objects(
 
     if found:
         relate_again(store, setup, list(found), add, with_a_new_one)
+
+
+def with_objects(scene: Scene, found: list[Sighting], settings: DetectionSettings) -> Scene:
+    """One that the scene already has is not added again."""
+    objects, size = list(scene.objects), [scene.width, scene.height] * 2
+    for label, fractions, score in sorted(found, key=lambda each: -each[2]):
+        box = tuple((fractions.astype(float) * size).round(1))
+        boxes = np.array([thing.box for thing in objects]).reshape(-1, 4)
+        overlaps = pairwise_iou(np.array([box]), boxes)[0]
+        repeated = overlaps[[o.label == label for o in objects]] > settings.duplicate_iou
+        if overlaps.max(initial=0) > settings.rival_iou:
+            box = objects[overlaps.argmax()].box
+        if not repeated.any() and len(objects) < MAX_OBJECTS:
+            objects.append(SceneObject(label, box, round(score, 4)))
+    return scene.replace(objects=objects)

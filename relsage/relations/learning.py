@@ -12,6 +12,7 @@ from relsage.relations.cases.examples import UNRELATED, example_batches
 from relsage.relations.cases.pairs import Pairs
 from relsage.relations.editing import without_empty_pools
 from relsage.relations.fit.adam import fit_weights
+from relsage.relations.fit.lessons import with_lessons_weighted
 from relsage.relations.pools.corrections import drop_outdated
 from relsage.relations.pools.store import RelationPools
 from relsage.relations.state import State, unseen_labels
@@ -31,15 +32,17 @@ def learn(
         if adds_to_others:
             _seek_own_labels(pools, pairs, numbers)
         pools.add(pairs, numbers, number)
-    return replace(fitted(pools, state.senses), adaptation=state.adaptation)
+    refitted = replace(fitted(pools, state.senses), adaptation=state.adaptation)
+    return with_lessons_weighted(refitted, set(pools.groups.pool[pools.groups.taught == 1]))
 
 
 def teach(state: State, scenes: Iterable[Scene]) -> State:
-    pools = state.pools.copy()
+    pools, taught = state.pools.copy(), set[int]()
     for pairs, numbers in example_batches(scenes, pools.symbols.pools.add, complete=False):
         _seek_own_labels(pools, pairs, numbers)
+        taught.update(numbers.tolist())
         drop_outdated(pools, pools.add(pairs, numbers, None), pairs.scene_numbers)
-    return without_empty_pools(replace(state, pools=pools))
+    return without_empty_pools(with_lessons_weighted(replace(state, pools=pools), taught))
 
 
 def _seek_own_labels(pools: RelationPools, pairs: Pairs, numbers: Indices) -> None:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any, Self
 
@@ -124,6 +125,11 @@ class RelationModel(Learner):
     @property
     def predicates(self) -> tuple[str, ...]:
         return tuple(self._state.pools.symbols.pools.words[1:])
+
+    @property
+    def taught_predicates(self) -> frozenset[str]:
+        """Those that were added by teaching."""
+        return frozenset(compress(self.predicates, self._state.pools.only_taught[1:]))
 
     @property
     def predicate_counts(self) -> dict[str, int]:

@@ -14,6 +14,8 @@ from relsage.storage.generated import unless_generated
 from relsage.storage.output import atomic_write
 
 ASSETS = Path(__file__).parent / "assets"
+SHARED_SCRIPTS = "elements", "layout", "figure", "why", "words", "card"
+"""Those that both the report and the app use, in their order."""
 
 
 def write_page(path: str | Path, template: str, *, force: bool, **values: Any) -> None:

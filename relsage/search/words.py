@@ -15,7 +15,7 @@ from relsage.lexicon.table import senses_of
 
 LONGEST_PHRASE = 5
 _SLIP = 0.82  # from this likeness of spelling up, an unknown word is taken for a known one
-_SAME_THING = {
+USUAL_NOUNS = {
     **dict.fromkeys(("people", "someone", "somebody", "anyone", "anybody", "human"), "person"),
     "humans": "person",
     "ski": "skis",
@@ -25,7 +25,7 @@ _SAME_THING = {
     "pet": "domestic animal",
     "pets": "domestic animal",
 }
-_SAME_PLACE = {
+USUAL_PLACES = {
     **dict.fromkeys(("close to", "nearby", "close by", "near to"), "near"),
     **dict.fromkeys(("atop", "upon", "onto"), "on"),
     **dict.fromkeys(("within", "into"), "in"),
@@ -58,7 +58,7 @@ class Words:
     def is_label(self, phrase: str) -> bool:
         """Whether it is, as a whole, the name of a thing that photos are usually labeled with."""
         forms = {phrase, singular(phrase)}
-        lists = self.labels, self._singulars, everyday_things(), everyday_names(), _SAME_THING
+        lists = self.labels, self._singulars, everyday_things(), everyday_names(), USUAL_NOUNS
         return any(form in listed for form in forms for listed in lists)
 
     def is_noun(self, phrase: str) -> bool:
@@ -67,7 +67,7 @@ class Words:
     def noun(self, phrase: str) -> Noun:
         word = phrase if phrase in self.labels else singular(phrase)
         word = self._singulars.get(word, word)
-        word = word if word in self.labels else _SAME_THING.get(word, word)
+        word = word if word in self.labels else USUAL_NOUNS.get(word, word)
         if word in self.labels:
             return Noun(word)
         if same := next((label for label in self.labels if alike(word, label)), None):
@@ -85,7 +85,7 @@ class Words:
         """The predicate that this is a form or a synonym of, if it is known or a common one."""
         if phrase in self.predicates:
             return phrase
-        phrase = _SAME_PLACE.get(phrase, phrase)
+        phrase = USUAL_PLACES.get(phrase, phrase)
         if not stem(phrase):
             return None
         name = meaning(phrase)
@@ -114,7 +114,7 @@ class Words:
         known = [
             *self.labels,
             *everyday_names(),
-            *_SAME_THING,
+            *USUAL_NOUNS,
             *(v + ending[0] for v in verbs if ending),
         ]
         return next(iter(get_close_matches(word, known, 1, _SLIP)), None)

@@ -1,6 +1,6 @@
 """A summary of relations that are already known, where no model is asked."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from relsage.lexicon.predicates import inverse_of, is_place
 from relsage.scene import Relation, Scene
@@ -14,7 +14,8 @@ def summarize_links(
     scene: Scene,
     links: Iterable[tuple[int, str, int, float]],
     counts: Mapping[str, int],
-    first: Sequence[Relation] = (),
+    taught: Collection[str],
+    first: Sequence[Relation],
 ) -> Scene:
     """A link is a subject, a predicate, an object and a chance. The `first` are always told."""
     objects = tellable(scene, counts)
@@ -39,6 +40,7 @@ def summarize_links(
                 tells = interest.telling_of(
                     word, objects[a].category, objects[b].label, objects[b].asked_for
                 )
+                tells *= interest.TAUGHT if word in taught else 1
                 found = tells * chance**interest.TRUTH_POWER, word, chance
                 best[a, b] = max(best.get((a, b), found), found)
     candidates = [

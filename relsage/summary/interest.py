@@ -13,6 +13,7 @@ OFF_CENTER = (3.0, 1.5)  # sideways, and up or down
 LIKELY, LIKELY_ACTION = 0.3, 0.42
 """The least chance of a line, if both of its objects are there."""
 TRUTH_POWER = 1.5
+TAUGHT = 4.0  # for a predicate that a user taught, against others of the same pair
 NAMESAKES = 0.4  # for a line between two things of one label
 USUAL_GARMENT = 300  # examples; a commoner one is duller, as nearly everyone wears it
 AS_SUBJECT: dict[Category, float] = {

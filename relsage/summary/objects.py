@@ -1,7 +1,7 @@
 """Which of a scene's objects may be told: the sure ones, each under one label."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from relsage.arrays import Doubles
 from relsage.lexicon import kinship, senses
 from relsage.lexicon.categories import Category, category, is_vague
 from relsage.lexicon.matching import alike, covers
-from relsage.scene import Scene, word_key
+from relsage.scene import Scene, SceneObject, word_key
 from relsage.summary import interest
 
 FAINTEST, FAINTEST_SETTING, SURE_ALONE = 0.2, 0.55, 0.5
@@ -46,7 +46,7 @@ class Told(NamedTuple):
 def tellable(scene: Scene, counts: Mapping[str, int]) -> dict[int, Told]:
     """By position in the scene. `counts` says how common labels are: 0 for those asked for."""
     boxes = np.array([thing.box for thing in scene.objects]).reshape(-1, 4)
-    areas, extent = (boxes[:, 2:] - boxes[:, :2]).prod(axis=1), boxes[:, 2:].max(axis=0, initial=1)
+    extent = boxes[:, 2:].max(axis=0, initial=1)
     frame = np.tile([scene.width or extent[0], scene.height or extent[1]], 2)
     found, visibilities = {}, interest.visibility(boxes / frame).tolist()
     for place, thing in enumerate(scene.objects):
@@ -57,8 +57,7 @@ def tellable(scene: Scene, counts: Mapping[str, int]) -> dict[int, Told]:
             found[place] = Told(label, kind, presence, count == 0, *worth)
     places = sorted(found, key=lambda n: -found[n].prominence)[:MOST_OBJECTS]
     places.sort(key=lambda n: -found[n].presence)
-    shared, own = _shared_areas(boxes[places]), areas[places]
-    overlaps = shared / (own[:, None] + own - shared + 1e-9)
+    overlaps = _overlaps(boxes[places], boxes[places])
     kept = {place: found[place] for place in sorted(places)}
     for a, b in np.argwhere(np.triu(overlaps > NEAR_PLACE, 1)).tolist():
         surer, other = kept.get(places[a]), kept.get(places[b])
@@ -67,13 +66,12 @@ def tellable(scene: Scene, counts: Mapping[str, int]) -> dict[int, Told]:
     return kept
 
 
-def _shared_areas(boxes: Doubles) -> Doubles:
-    """[box, box]"""
-    low, high = (
-        np.maximum(boxes[:, None, :2], boxes[:, :2]),
-        np.minimum(boxes[:, None, 2:], boxes[:, 2:]),
-    )
-    return np.asarray((high - low).clip(0).prod(axis=2))
+def _overlaps(boxes: Doubles, others: Doubles) -> Doubles:
+    """IoU, [box, other]."""
+    low = np.maximum(boxes[:, None, :2], others[:, :2])
+    shared = (np.minimum(boxes[:, None, 2:], others[:, 2:]) - low).clip(0).prod(axis=2)
+    own, theirs = ((each[:, 2:] - each[:, :2]).prod(axis=1) for each in (boxes, others))
+    return np.asarray(shared / (own[:, None] + theirs - shared + 1e-9))
 
 
 def are_kin(label: str, other: str, *, closely: bool = False) -> bool:
@@ -88,13 +86,26 @@ def _is_one_thing(surer: Told, other: Told, overlap: float) -> bool:
         return overlap > 0.9 and (
             covers(surer.label, other.label) or covers(other.label, surer.label)
         )
-    if surer.category != other.category:
+    return _are_twins(surer.label, other.label, overlap)
+
+
+def _are_twins(label: str, other: str, overlap: float) -> bool:
+    if category(label) != category(other) or not are_kin(label, other):
         return overlap > 0.999
-    if not are_kin(surer.label, other.label):
-        return overlap > 0.999
-    return overlap > SAME_PLACE or (
-        surer.label != other.label and are_kin(surer.label, other.label, closely=True)
-    )
+    return overlap > SAME_PLACE or (label != other and are_kin(label, other, closely=True))
+
+
+def twins_of(objects: Sequence[SceneObject], place: int) -> list[int]:
+    """The other detections of the same thing, which a summary hides behind it."""
+    boxes, label = np.array([thing.box for thing in objects]), word_key(objects[place].label)
+    overlaps = _overlaps(boxes[[place]], boxes)[0]
+    return [
+        other
+        for other in np.flatnonzero(overlaps > NEAR_PLACE).tolist()
+        if other != place
+        and objects[other].score
+        and _are_twins(label, word_key(objects[other].label), overlaps[other])
+    ]
 
 
 def _is_better_name(other: Told, surer: Told) -> bool:

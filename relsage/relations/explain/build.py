@@ -11,6 +11,7 @@ from relsage.qualitative.pair_definitions import ROLES
 from relsage.relations.cases.examples import UNRELATED
 from relsage.relations.cases.pairs import gather
 from relsage.relations.explain.evidence import Voters
+from relsage.relations.explain.gist import gist
 from relsage.relations.explain.inspection import describe_item, wording
 from relsage.relations.explain.records import Answer, Explanation, ShapeEvidence
 from relsage.relations.predict.datasets import DatasetVote
@@ -40,6 +41,9 @@ def explain(
             target for source, target in predictor.kinds.from_implying.links if source == pool
         }
         ranked.sort(key=implied.__contains__)
+    scores, names = trace.found.scores[_ASKED], symbols.pools.words
+    lower = sorted((x for x in ranked if 0 < scores[x] < scores[pool]), key=lambda x: -scores[x])
+    likelier = {names[x]: float(scores[x]) for x in ranked if scores[x] > scores[pool]}
     if versus is not None:
         check_predicate(versus)
         ranked.insert(0, symbols.pool_named(versus))
@@ -47,8 +51,9 @@ def explain(
     answer, few = trace.answer(pool, items), None if items is None else 1
     voters, factors = trace.voters(_ASKED), trace.factors(pool)
     if not request.annotated_pairs:
-        scores = zip(ROLES, (scene.objects[end].score for end in pair), strict=True)
-        factors |= {role: float(score) for role, score in scores if score is not None}
+        presences = zip(ROLES, (scene.objects[end].score for end in pair), strict=True)
+        factors |= {role: float(score) for role, score in presences if score is not None}
+    runner_up = trace.answer(lower[0], 1) if lower else None
     leading = max(trace.dataset_votes(_ASKED), key=lambda vote: vote.say[0]).dataset
     return Explanation(
         *pair,
@@ -67,6 +72,9 @@ def explain(
         sharpness=predictor.second_step.sharpness if predictor.second_step else 0.0,
         corrections=trace.corrections,
         notes=trace.notes(pool, answer),
+        runner_up=runner_up,
+        likelier=likelier,
+        gist=gist(answer, runner_up, trace.corrections),
     )
 
 
@@ -107,7 +115,7 @@ class _PairTrace:
         self._truths = predictor.truths(votes, side_by_side(2)) if of_truth else None
         self._datasets = predictor.reshared(votes)
         self.corrections = [describe_item(self._pools, n) for n in votes.taught.get(_ASKED, [])]
-        self.voters = cache(self._voters)
+        self.voters, self.answer = cache(self._voters), cache(self._answer)
 
     def dataset_votes(self, row: int) -> list[DatasetVote]:
         return [vote.on(row) for vote in self._datasets if row in vote.rows]
@@ -125,7 +133,7 @@ class _PairTrace:
         factors = {"predicate": truth / (related * plausible or 1), "related": related}
         return factors | {"plausible": plausible} if plausible < 1 else factors
 
-    def answer(self, pool: int, most: int | None) -> Answer:
+    def _answer(self, pool: int, most: int | None) -> Answer:
         source, own = self._source(pool), self.voters(_ASKED)
         voters, score = self.voters(source.row), float(self.found.scores[_ASKED, pool])
         if pool == UNRELATED:

@@ -54,7 +54,8 @@ class Voters:
         labels = self._label_matches(item, row)
         for theirs, ours, label in zip(item.labels or (), self.words, labels, strict=False):
             if theirs != ours:
-                differ.append(Reason(f"it knows the {theirs}, and this is the {ours}", label.score))
+                words = f"it knows the {theirs}, and this is the {ours}"
+                differ.append(Reason(words, label.score, f"{theirs}, not the {ours}", "label"))
         vote, weight = float(self._voted.votes[row]), float(self._voted.weights[row])
         return Evidence(
             item,
@@ -93,8 +94,9 @@ def _reasons(
         if (in_pair or usual) and not rungs[0][0].is_role:
             words, score = wording(rungs[-1][0], labels), sum(match.score for _, match in rungs)
             if in_pair and usual:
-                agree.append(Reason(words, score))
+                agree.append(Reason(words, score, words))
+            elif in_pair:
+                differ.append(Reason(f"only here: {words}", score, words, "pair"))
             else:
-                side = "only here" if in_pair else "expected, but not here"
-                differ.append(Reason(f"{side}: {words}", score))
+                differ.append(Reason(f"expected, but not here: {words}", score, words, "item"))
     return agree, differ

@@ -1,7 +1,7 @@
 """Why a pair got its answer, as data that also prints well."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
@@ -30,6 +30,8 @@ class FactMatch(msgspec.Struct, frozen=True, gc=False):
 class Reason(msgspec.Struct, frozen=True, gc=False):
     words: str
     score: float
+    fact: str = ""  # the words, without saying who holds it
+    held_by: Literal["both", "pair", "item", "label"] = "both"
 
 
 class Evidence(msgspec.Struct, frozen=True):
@@ -97,6 +99,9 @@ class Explanation(msgspec.Struct, frozen=True):
     sharpness: float  # a predicate's claim in the second step is times exp(this × similarity)
     corrections: list[Item]  # what was taught of this very case
     notes: list[str]
+    runner_up: Answer | None  # the best of those that score lower
+    likelier: dict[str, float]  # the scores of those that score higher
+    gist: str  # all this in one sentence
 
     def __str__(self) -> str:
         return "\n".join(self._lines())
@@ -104,18 +109,22 @@ class Explanation(msgspec.Struct, frozen=True):
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))
 
-    def _lines(self) -> Iterator[str]:
-        subject, object_ = self.labels
-        words = f"{subject} #{self.subject} {self.predicate} {object_} #{self.object}"
-        yield f"{words}: {self.score:.3f}"
+    def factors_in_words(self) -> list[tuple[str, float]]:
         meanings = {
             "predicate": f"{self.predicate}, if they are related",
             "related": "they are related",
             "plausible": "such boxes and labels allow it",
-            "subject": f"the {subject} is there",
-            "object": f"the {object_} is there",
+            "subject": f"the {self.labels[0]} is there",
+            "object": f"the {self.labels[1]} is there",
         }
-        yield "  = " + " × ".join(f"{v:.3f} ({meanings[name]})" for name, v in self.factors.items())
+        return [(meanings[name], value) for name, value in self.factors.items()]
+
+    def _lines(self) -> Iterator[str]:
+        subject, object_ = self.labels
+        words = f"{subject} #{self.subject} {self.predicate} {object_} #{self.object}"
+        yield f"{words}: {self.score:.3f}"
+        yield "  = " + " × ".join(f"{v:.3f} ({words})" for words, v in self.factors_in_words())
+        yield f"  {self.gist}"
         yield from (f"  {note}" for note in self.notes)
         yield ""
         yield f"Why {self.predicate}:"

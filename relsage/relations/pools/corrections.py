@@ -1,4 +1,4 @@
-"""A taught example is also a correction: it decides its own case, whatever the vote says."""
+"""A taught example is also a correction: it decides its own case, in its own photo."""
 
 from itertools import combinations
 
@@ -7,6 +7,7 @@ import numpy as np
 from relsage.analogy.aligned.bits import Bits, pack
 from relsage.arrays import Indices
 from relsage.qualitative.pair_facts import RIVALS
+from relsage.relations.pools.records import named_sources
 from relsage.relations.pools.store import RelationPools
 
 
@@ -35,6 +36,12 @@ def same_shape(pools: RelationPools, item: int, signature: int | None) -> bool:
     return signature is None or _signature(pools, item) in (None, signature)
 
 
+def same_photo(pools: RelationPools, item: int, name: str) -> bool:
+    """Whether a taught item could be from the photo of this file name. No name matches any."""
+    own = _photo(pools, item)
+    return own == name or not (own and name)
+
+
 def drop_outdated(pools: RelationPools, new_items: Indices, their_scenes: Indices) -> None:
     """What was just taught replaces whatever an earlier scene taught of the same case."""
     turns = np.full(len(pools.rough), -1)
@@ -44,9 +51,15 @@ def drop_outdated(pools: RelationPools, new_items: Indices, their_scenes: Indice
         for old, new in combinations(items, 2):
             repeated = turns[new] >= 0 and item_pools[old] == item_pools[new]
             if turns[old] < turns[new] or repeated:
-                kept[old] &= not same_shape(pools, old, _signature(pools, new))
+                is_same = same_photo(pools, old, _photo(pools, new))
+                kept[old] &= not (is_same and same_shape(pools, old, _signature(pools, new)))
     if not kept.all():
         pools.keep(kept)
+
+
+def _photo(pools: RelationPools, item: int) -> str:
+    sources = named_sources(pools.rough.sources(item), pools.images.words)
+    return sources[0].image if sources else ""
 
 
 def _signature(pools: RelationPools, item: int) -> int | None:

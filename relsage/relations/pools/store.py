@@ -85,6 +85,13 @@ class RelationPools:
         learned = dict(zip(self.symbols.labels.words, self.label_counts.tolist(), strict=True))
         return {label: n for label, n in (learned | self.sought).items() if n is not None}
 
+    @property
+    def only_taught(self) -> Flags:
+        """For each pool, whether a user added it to those that were learned."""
+        groups = self.groups
+        learned = np.bincount(groups.pool[groups.taught == 0], minlength=len(self.symbols.pools))
+        return np.asarray((learned == 0) & learned.any())
+
     def examples(self) -> Doubles:
         """For each pool. A taught one counts for as many as it weighs."""
         groups = self.groups

@@ -21,9 +21,12 @@ class LikelyLinks(NamedTuple):
     chances: Doubles  # by its own votes, if both objects are there
 
 
+_NONE = np.empty(0, np.int64)
+NO_LINKS = LikelyLinks(_NONE, _NONE.reshape(0, 2), _NONE, np.empty(0))
+
+
 def likely_links(predictor: Predictor, pairs: Pairs) -> LikelyLinks:
-    none = np.empty(0, np.int64)
-    parts = [LikelyLinks(none, none.reshape(0, 2), none, np.empty(0))]
+    parts = [NO_LINKS]
 
     def keep(_: Indices, some: Pairs, votes: PairVotes) -> None:
         voted = predictor.truths(votes, np.arange(len(some.ends))).voted

@@ -8,7 +8,7 @@ from relsage.arrays import Doubles, Indices
 from relsage.errors import ModelError
 from relsage.relations.cases.examples import UNRELATED
 from relsage.relations.cases.pairs import Pairs
-from relsage.relations.pools.corrections import case_keys, corrections, same_shape
+from relsage.relations.pools.corrections import case_keys, corrections, same_photo, same_shape
 from relsage.relations.pools.records import Group
 from relsage.relations.predict.datasets import Dataset, DatasetVote, pooled_truth, pooled_words
 from relsage.relations.predict.kinds import Kinds
@@ -18,6 +18,7 @@ from relsage.relations.vote.likeness import Words
 from relsage.relations.vote.plausibility import Plausibility, Plausible
 from relsage.relations.vote.rules import EncodedPairs
 from relsage.relations.vote.usage import Usage
+from relsage.storage.names import file_name
 
 if TYPE_CHECKING:
     from relsage.analogy import CaseBatch
@@ -67,7 +68,7 @@ class Predictor:
         if (groups.pool == UNRELATED).all():
             raise ModelError("the model has learned no relations yet")
         self.state, self.pools, self.item_pools = state, pools, groups.pool
-        self.label_counts = pools.sought_labels
+        self.label_counts, self.only_taught = pools.sought_labels, pools.only_taught
         self.kinds = Kinds(pools.symbols.pools.words)
         self.datasets = [Dataset(state, number, self.kinds) for number in state.rules]
         self.plausibility = None
@@ -190,7 +191,9 @@ class Predictor:
             return {}
         taught, labels = {}, encoded.words.labels[encoded.word_pairs]
         for pair, key in enumerate(case_keys(self.pools, encoded.cases, labels)):
-            items = self._corrections.get(key, [])
+            if items := self._corrections.get(key, []):
+                name = file_name(pairs.scenes[pairs.scene_numbers[pair]].image)
+                items = [item for item in items if same_photo(self.pools, item, name)]
             if items and self.second_step:
                 from relsage.relations.cases.full import signature
 

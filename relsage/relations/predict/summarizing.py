@@ -29,6 +29,7 @@ def summaries(
     pairs = gather(scenes, places)
     pools, (chances, scores) = np.zeros(len(pairs.ends), np.int64), np.zeros((2, len(pairs.ends)))
     categories = list(map(category, pairs.words))
+    favors = np.where(predictor.only_taught, interest.TAUGHT, 1)
 
     def telling(subject: int, object_: int) -> Doubles:
         label = pairs.words[object_]
@@ -38,7 +39,9 @@ def summaries(
         truths, each = predictor.truths(votes, side_by_side(len(rows))), np.arange(len(rows))
         tells = np.array([telling(*labels) for labels in some.things.labels[some.ends].tolist()])
         likely = truths.final * (truths.final >= interest.least_chances(names))
-        worth = tells * likely**interest.TRUTH_POWER
+        if corrected := list(votes.taught):  # such a pair must not come back the other way round
+            likely[np.setdiff1d(side_by_side(len(rows))[corrected], corrected)] = 0
+        worth = tells * favors * likely**interest.TRUTH_POWER
         best = (worth * (1 + 1e-6 * truths.voted)).argmax(axis=1)  # of synonyms, the one voted for
         pools[rows], chances[rows] = best, likely[each, best]
         if predictor.scores_truth(request):

@@ -1,121 +1,113 @@
-// The list of photos: searching it, and building each card only when it comes into view.
+// The report's list of photos: searching it, and building each card only when it comes into view.
 
-const PARTS = ["subject", "predicate", "object"];
 const CARDS_AT_ONCE = 6;
 
+const page = JSON.parse(byId("page").textContent);
 const photos = [...document.querySelectorAll("script.summary")].map((node) => ({
-  ...JSON.parse(node.textContent), source: node.nextElementSibling, corrections: new Map(),
+  ...JSON.parse(node.textContent), source: node.nextElementSibling,
 }));
-const words = PARTS.map((_, part) => new Set(photos.flatMap((photo) => photo.rows.map((row) => row.words[part]))));
 let listed = [];
 
+const detailsOf = (photo) => (photo.details ??= JSON.parse(photo.source.textContent));
+
+async function unpackWhys(packed) {
+  const bytes = Uint8Array.from(atob(packed), (letter) => letter.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+}
+
+function taughtPredicates() {
+  return [...new Set(photos.flatMap(correctionsOf).map((one) => one.predicate).filter(Boolean))];
+}
+
+function recordToShow(photo) {
+  const { record } = detailsOf(photo), all = correctionsOf(photo), floor = byId("floor").valueAsNumber;
+  const lines = record.lines.map((line, at) => ({ ...asCorrected(photo, line, at), at, matches: photo.match.lines.includes(at) }));
+  const kept = lines.filter((line) => (line.score ?? 1) >= floor);
+  return {
+    ...record,
+    caption: all.length ? "" : record.caption,
+    lines: [...kept.filter((line) => line.matches), ...kept.filter((line) => !line.matches)],
+  };
+}
+
 function makeCard(photo) {
-  const details = (photo.details ??= JSON.parse(photo.source.textContent));
-  const relations = photo.passing.map((at) => ({ ...details.relations[at], at, score: photo.rows[at].score }));
-  const graph = relations.filter((relation) => relation.in_graph);
-  const list = html("ol", { class: "relations" });
-  const { figure, draw } = makeFigure(details, photo.name, { choose });
-  let chosen;
-
-  const repeatsOf = (relation) => relations.filter((other) => other.line === relation.line);
-
-  function light(relation) {
-    draw(graph.length ? graph : relations.slice(0, 1), relation ?? chosen);
+  function change(corrections) {
+    setCorrections(photo, corrections);
+    card.show(recordToShow(photo));
+    showPending();
   }
 
-  async function choose(relation) {
-    photo.whys ??= await unpackWhys(details.whys);
-    chosen = chosen === relation ? undefined : relation;
-    refresh(relation);
-  }
-
-  // A line's repeats are counted, and listed only while one of them is open.
-  function refresh(focused) {
-    const listed = relations.filter((one) => repeatsOf(one)[0] === one || repeatsOf(one).includes(chosen));
-    list.replaceChildren(...listed.map(item));
-    list.children[listed.indexOf(focused)]?.firstChild.focus({ preventScroll: true });
-    light();
-  }
-
-  function item(relation) {
-    const repeats = repeatsOf(relation), count = repeats.includes(chosen) ? 1 : repeats.length;
-    const row = html("button", {
-      class: "relation", "aria-expanded": relation === chosen, onclick: () => choose(relation),
-      onpointerenter: () => light(relation), onpointerleave: () => light(),
-      onkeyup: () => light(relation), onblur: () => light(),
-    }, sentence(photo, relation, count), scoreBar(relation.score));
-    return html("li", {}, row, relation === chosen && html("div", { class: "why" },
-      correctionForm(photo, relation, () => refresh(relation)), whyPanel(photo.whys[relation.at])));
-  }
-
-  refresh();
+  const add = (correction) => change([...correctionsOf(photo), correction]);
+  const card = photoCard(recordToShow(photo), {
+    why: async (line) => (photo.whys ??= await unpackWhys(detailsOf(photo).whys))[line.at],
+    examplePhoto: (name, url) => {
+      const src = detailsOf(photos[url.split(":")[1]]).record.picture;
+      return src && html("img", { src, alt: name, title: name });
+    },
+    predicates: () => [...new Set([...page.predicates, ...taughtPredicates()])],
+    relate: ({ subject, object, predicate: was }, predicate) => add({ subject, object, was, predicate }),
+    unrelate: ({ subject, object }) => add({ subject, object }),
+    remove: (removed) => add({ removed }),
+    undo: (line) => change(correctionsOf(photo).filter((one) => one !== correctionFor(photo, line))),
+  });
   const [, folder, file] = photo.name.match(/^(.*[\\/])?(.*)$/s);
-  return html("article", { class: "card photo" },
-    html("div", { class: "stage" }, figure),
-    html("div", {},
-      html("h2", {}, file),
-      html("p", { class: "muted about" }, folder && `${folder} · `, counted(details.scene.objects.length, "object")),
-      details.caption && html("p", { class: "told" }, details.caption),
-      relations.length ? list : html("p", { class: "muted" }, "No relations."),
-      details.alone.length && html("p", { class: "sentence alone" }, details.alone.map((places) => html("span",
-        { class: "chip", style: `background: ${details.things[places[0]]?.color}` },
-        places.length > 1 && `${places.length} × `, details.scene.objects[places[0]].label)))));
+  card.panel.prepend(html("h2", {}, file), folder ? html("p", { class: "muted about" }, folder) : "");
+  return card.element;
 }
 
-function sentence(photo, relation, count) {
-  const chip = (index) => html("span", { class: "chip", style: `background: ${photo.details.things[index].color}` },
-    photo.details.scene.objects[index].label);
-  const correction = photo.corrections.get(pairOf(relation));
-  return html("span", { class: "sentence" },
-    count > 1 && html("b", {}, `${count} ×`),
-    chip(relation.subject),
-    html(correction ? "del" : "span", { class: "predicate" }, relation.predicate),
-    correction && html("ins", {}, correction.predicate ?? "not related"),
-    chip(relation.object));
-}
-
-function scoreBar(score) {
-  return html("span", { class: "score" }, bar(score), score.toFixed(2));
-}
-
-// A whole word that the report has is matched exactly, so that `on` does not find `in front of`.
-function matcher(part) {
-  const term = byId(PARTS[part]).value.normalize("NFKC").toLowerCase().replace(/[\s_]+/g, " ").trim();
-  if (term === "" || term === "*") return undefined;
-  return words[part].has(term) ? (row) => row.words[part] === term : (row) => row.words[part].includes(term);
+function linesToSearch(photo, floor) {
+  return photo.rows
+    .map(([subject, predicate, object, score], at) => asCorrected(photo, { subject, predicate, object, score, at }, at))
+    .map((line) => ({ ...line, score: line.score ?? 1 }))
+    .filter((line) => !line.rejected && line.score >= floor);
 }
 
 function search() {
-  const floor = byId("floor").valueAsNumber;
-  const tests = PARTS.map((_, part) => matcher(part)).filter(Boolean);
-  const passes = (row) => row.score >= floor && tests.every((test) => test(row));
-  for (const photo of photos) photo.passing = [...photo.rows.keys()].filter((at) => passes(photo.rows[at]));
-  listed = photos.filter((photo) => photo.passing.length || !(floor || tests.length));
-  const best = (photo) => photo.rows[photo.passing[0]].score;
-  if (tests.length) listed.sort((a, b) => best(b) - best(a));
-
-  const relations = listed.reduce((sum, photo) => sum + photo.passing.length, 0);
+  const floor = byId("floor").valueAsNumber, terms = { ...page.terms };
+  for (const verb of taughtPredicates()) {
+    terms[verb] = { reversed: [], verb, ...terms[verb], predicates: [verb, ...(terms[verb]?.predicates ?? [])] };
+  }
+  const query = readQuery(byId("query").value, terms, photos.map((photo) => photo.name));
+  for (const photo of photos) {
+    const lines = linesToSearch(photo, floor);
+    if (query.match) photo.match = query.match(photo.name, photo.things, lines);
+    else photo.match = lines.length || !floor ? { score: 1, lines: [] } : undefined;
+  }
+  listed = photos.filter((photo) => photo.match).sort((a, b) => b.match.score - a.match.score);
   byId("floor-shown").value = floor.toFixed(2);
-  byId("count").textContent = `${counted(relations, "relation")} in ${counted(listed.length, "photo")}`;
-  byId("more").textContent = listed.length ? "" : "Nothing matches.";
-  const shown = byId("photos").children.length;
+  byId("reading").textContent = query.reading;
+  byId("count").textContent = counted(listed.length, "photo");
+  byId("more").textContent = listed.length ? "" : "Nothing found.";
   byId("photos").replaceChildren();
-  // The slider leaves the reader's place alone, as far as that is cheap.
-  showMore(tests.length ? CARDS_AT_ONCE : Math.min(Math.max(shown, CARDS_AT_ONCE), 5 * CARDS_AT_ONCE));
+  showMore();
+  scrollTo(0, Math.min(scrollY, document.querySelector(".masthead").offsetHeight));
 }
 
-function showMore(count) {
+function showMore() {
   const shown = byId("photos").children.length;
-  byId("photos").append(...listed.slice(shown, shown + count).map(makeCard));
+  byId("photos").append(...listed.slice(shown, shown + CARDS_AT_ONCE).map(makeCard));
   // Observing afresh reports the end again if it is still in view.
   nearEnd.disconnect();
-  if (shown + count < listed.length) nearEnd.observe(byId("more"));
+  if (shown + CARDS_AT_ONCE < listed.length) nearEnd.observe(byId("more"));
 }
 
-const nearEnd = new IntersectionObserver(
-  (entries) => entries.at(-1).isIntersecting && showMore(CARDS_AT_ONCE), { rootMargin: "1200px" });
+function showPending(file) {
+  const count = photos.flatMap(correctionsOf).length;
+  byId("pending").hidden = count === 0;
+  byId("save").textContent = `Download ${counted(count, "correction")}`;
+  refill(byId("command"), file
+    ? ["Now run ", html("code", {}, `relsage teach ${file} ${page.teach_options}`)]
+    : "They are kept in this browser. Download them to teach the model.");
+}
 
-PARTS.forEach((part, at) => byId(`${part}-words`).append(...[...words[at]].sort().map((word) => new Option(word))));
+const nearEnd = new IntersectionObserver((entries) => entries.at(-1).isIntersecting && showMore(), { rootMargin: "1200px" });
+
 byId("filters").addEventListener("input", search);
 byId("filters").addEventListener("submit", (event) => event.preventDefault());
+byId("save").addEventListener("click", () => showPending(downloadCorrections(photos)));
+addEventListener("storage", () => { // another tab has corrected something
+  for (const photo of photos) delete photo.corrections;
+  showPending();
+});
 search();
+showPending();

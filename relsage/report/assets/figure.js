@@ -1,61 +1,77 @@
-// A photo with boxes, masks and arrows. Every place was worked out when the page was written.
+// A photo with boxes, masks and arrows over it.
 
-function rectangle([x0, y0, x1, y1]) {
-  return { x: x0, y: y0, width: x1 - x0, height: y1 - y0 };
+const COLORS = [
+  "#ffd23f", "#4cc9f0", "#ff8fab", "#80ed99", "#ff9f45", "#c3a6ff",
+  "#2ee6c5", "#ff7b6b", "#c9e84f", "#8fb3ff", "#f58cf0", "#dcc09a",
+];
+const LONGEST_LABEL = 28;
+let masksMade = 0;
+
+const colorOf = (place) => COLORS[place % COLORS.length];
+const rectangle = ([x0, y0, x1, y1]) => ({ x: x0, y: y0, width: Math.max(x1 - x0, 0), height: Math.max(y1 - y0, 0) });
+const shortened = (text) => (text.length > LONGEST_LABEL ? `${text.slice(0, LONGEST_LABEL - 1)}…` : text);
+const endsOf = (lines) => lines.flatMap((line) => [line.subject, line.object]);
+
+function labelShape(text, spot, fill, attributes) {
+  const [x, y] = middle(spot);
+  return svg("g", attributes, svg("rect", { ...rectangle(spot), rx: 5, fill }), svg("text", { x, y }, text));
 }
 
-function labelShape(text, place, fill, color, radius) {
-  const [x0, y0, x1, y1] = place;
-  return svg("g", {},
-    svg("rect", { ...rectangle(place), rx: radius, fill }),
-    svg("text", { x: (x0 + x1) / 2, y: (y0 + y1) / 2, fill: color, "font-size": FONT_SIZE }, text));
+// A sheet of color over the whole photo, which shows where the shapes are white.
+function masked(attributes, ...shapes) {
+  const id = `mask-${masksMade++}`;
+  return [svg("mask", { id }, shapes), svg("rect", { width: "100%", height: "100%", mask: `url(#${id})`, ...attributes })];
 }
 
-function objectShape(thing, index) {
-  return svg("g", { class: "object", "data-object": index },
-    thing.mask && svg("image", { href: thing.mask.image, ...rectangle(thing.mask.box), preserveAspectRatio: "none" }),
-    svg("rect", { ...rectangle(thing.box), rx: 3, class: "edge" }),
-    svg("rect", { ...rectangle(thing.box), rx: 3, class: "box", stroke: thing.color }));
+function objectShape(thing, place, box) {
+  const stencil = thing.mask && svg("image", { href: thing.mask, width: "100%", height: "100%", preserveAspectRatio: "none" });
+  return svg("g", { class: "object", "data-object": place },
+    stencil && masked({ fill: colorOf(place), opacity: 0.35 }, stencil),
+    svg("rect", { ...rectangle(box), rx: 3, class: "edge" }),
+    svg("rect", { ...rectangle(box), rx: 3, class: "box", stroke: colorOf(place) }));
 }
 
-// Darkens all but the boxes: the photo is drawn again, clipped to each.
-function spotlight(details, boxes) {
-  const [width, height] = details.frame;
-  return [
-    svg("rect", { class: "shade", width: "100%", height: "100%" }),
-    ...boxes.map((box) => {
-      const { x, y, width: w, height: h } = rectangle(box);
-      return svg("svg", { ...rectangle(box), viewBox: `${x} ${y} ${w} ${h}` },
-        details.photo && svg("image", { href: details.photo, width, height, preserveAspectRatio: "none" }));
-    }),
-  ];
+function shadeAround(boxes) {
+  return masked({ class: "shade" }, svg("rect", { width: "100%", height: "100%", fill: "#fff" }),
+    boxes.map((box) => svg("rect", { ...rectangle(box), rx: 3 })));
 }
 
-function makeFigure(details, name, listeners) {
-  const [width, height] = details.frame;
-  const layer = svg("g");
-  const figure = svg("svg", { class: "figure", viewBox: `0 0 ${details.canvas.join(" ")}`, role: "img", "aria-label": name },
-    details.photo && svg("image", { href: details.photo, width, height, preserveAspectRatio: "none" }), layer);
-  figure.style.setProperty("--aspect", details.canvas[0] / details.canvas[1]);
+// `draw` takes the `objects`, the `lines` and other `places` to show, and whether they are `lit`.
+// With `side`, the picture is asked for at that size.
+function makeFigure({ size, picture, name }, { side, onLine } = {}) {
+  const layer = svg("svg", { "aria-hidden": "true" }), overlay = svg("g");
+  const image = picture && html("img", {
+    src: side ? `${picture}?side=${side}` : picture, alt: name, draggable: "false",
+    onerror: () => image.replaceWith(html("span", { class: "missing" }, "The photo is not there")),
+  });
+  const element = html("div", { class: "figure", style: `--aspect: ${size[0] / size[1]}` }, image, layer);
+  const scale = () => element.clientWidth / size[0];
+  let shown;
 
-  // The arrows of `relations`, or with `lit` that one alone, its objects lit up.
-  function draw(relations, lit) {
-    const drawn = lit ? [lit] : relations;
-    const places = new Map(details.lone);
-    for (const relation of drawn) {
-      places.set(relation.subject, relation.places[0]).set(relation.object, relation.places[1]);
-    }
-    const things = [...places].map(([index, place]) => ({ index, place, ...details.things[index] }));
-    const arrows = drawn.filter((relation) => relation.arrow);
-    layer.classList.toggle("lit", Boolean(lit));
-    layer.replaceChildren(
-      ...(lit ? spotlight(details, things.map((thing) => thing.box)) : []),
-      ...things.map((thing) => objectShape(thing, thing.index)),
-      ...arrows.map((relation) => svg("polygon", { class: "arrow", points: relation.arrow.outline.join(" ") })),
-      ...arrows.map((relation) => filled(
-        labelShape(relation.arrow.text, relation.arrow.label, "#12161d", "#fff", FONT_SIZE * 0.7),
-        { class: "caption", onclick: () => listeners.choose(relation) }, [])),
-      ...things.filter((thing) => thing.place).map((thing) => labelShape(thing.text, thing.place, thing.color, "#12161d", 4)));
+  function draw(wanted = shown) {
+    shown = wanted;
+    if (!shown || !element.clientWidth) return;
+    const { objects, lines = [], places = [], lit = false, labels = true, extra } = shown;
+    const all = [...new Set([...endsOf(lines), ...places])], factor = scale();
+    const boxOf = (place) => objects[place].box.map((value) => value * factor);
+    const placer = labelPlacer([element.clientWidth, element.clientHeight]);
+    const arrows = lines.map((line) => arrowEnds(boxOf(line.subject), boxOf(line.object)));
+    layer.classList.toggle("lit", lit);
+    refill(layer,
+      lit && shadeAround(all.map(boxOf)),
+      all.map((place) => objectShape(objects[place], place, boxOf(place))),
+      arrows.map((ends) => svg("polygon", { class: "arrow", points: arrowOutline(ends).join(" ") })),
+      labels && all.filter((place) => objects[place].label).map((place) => {
+        const text = shortened(objects[place].label);
+        return labelShape(text, placer.byBox(text, boxOf(place)), colorOf(place), { class: "name" });
+      }),
+      labels && lines.map((line, at) => {
+        const text = shortened(line.predicate), onclick = onLine && (() => onLine(line));
+        return labelShape(text, placer.onArrow(text, arrows[at]), "#12161d", { class: "caption", onclick });
+      }),
+      refill(overlay, extra?.(factor)));
   }
-  return { figure, draw };
+
+  new ResizeObserver(() => draw()).observe(element);
+  return { element, draw, scale };
 }

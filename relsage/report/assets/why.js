@@ -1,52 +1,41 @@
-// Why a relation has its score: the factors, the learned items that voted, and the runner-up.
+// Why a relation holds: a sentence, two bars and the nearest photos, with the sums folded away.
 
-const bar = (share) => html("span", { class: "bar", style: `--share: ${100 * share}%` });
-const percent = (share) => (share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`);
+const EXAMPLE_PHOTOS = 3;
 
-async function unpackWhys(packed) {
-  const bytes = Uint8Array.from(atob(packed), (letter) => letter.charCodeAt(0));
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+function claimBar(claim, at) {
+  return html("div", { class: at ? "claim runner-up" : "claim" },
+    html("span", {}, claim.predicate), bar(claim.chance), html("span", { class: "number" }, percent(claim.chance)));
 }
 
-function factorsLine({ factors, labels, answer }) {
-  const meanings = {
-    predicate: `${answer.predicate}, if related`,
-    related: "related",
-    plausible: "boxes and labels allow it",
-    subject: `${labels[0]} is there`,
-    object: `${labels[1]} is there`,
-  };
-  const factor = (value, meaning) => html("span", { class: "factor" }, html("b", {}, value.toFixed(2)), html("span", {}, meaning));
-  return html("div", { class: "factors" },
-    factor(answer.score, "score"),
-    Object.entries(factors).flatMap(([name, value], at) => [at ? "×" : "=", factor(value, meanings[name] ?? name)]));
-}
-
-function itemPanel(item, open) {
-  const [subject, object] = item.labels ?? ["*", "*"];
-  const kind = item.taught ? "taught" : counted(item.examples, "example");
-  const facts = (name) => item[name].map((words) => html("li", { class: name }, words));
-  return html("details", open ? { open: "" } : {},
-    html("summary", {},
-      html("span", { class: "score" }, percent(item.share), bar(item.share)),
-      `${subject} ${item.predicate} ${object} `, html("span", { class: "muted" }, `· ${kind}`)),
+function examplePanel(example) {
+  const facts = (name) => example[name].map((words) => html("li", { class: name }, words));
+  const names = example.sources.map(([name]) => name).join(", ");
+  return html("div", { class: "example" },
+    html("p", {}, html("span", { class: "score" }, bar(example.share), percent(example.share)), example.words),
     html("ul", { class: "facts" }, facts("matched"), facts("unmatched")),
-    html("p", { class: "sources" }, `Item ${item.id}`, item.sources.length && `, seen in ${item.sources.join(", ")}`));
+    html("p", { class: "sources" }, `Item ${example.item}`, names && `, seen in ${names}`));
 }
 
-function whyPanel(why) {
-  const { answer } = why;
-  const rivalPanel = (rival) => html("section", {},
-    html("h3", {}, `${rival.score > answer.score ? "Ahead of it is" : "Why not"} ${rival.predicate} (${rival.score.toFixed(2)})`),
-    rival.items.map((item) => itemPanel(item, false)));
-  return [
-    factorsLine(why),
-    ...why.notes.map((note) => html("p", { class: "muted" }, note)),
-    html("section", {},
-      html("h3", {}, `Why ${answer.predicate}: what it resembles`),
-      answer.items.map((item, at) => itemPanel(item, at === 0)),
-      answer.others && html("p", { class: "sources" }, `${percent(answer.other_share)} from ${counted(answer.others, "more item")}`),
-      !answer.items.length && html("p", { class: "muted" }, "Nothing learned for it has labels like these.")),
-    ...why.rivals.map(rivalPanel),
-  ];
+function factorsLine(why) {
+  const factor = (meaning, value) => html("span", { class: "factor" }, html("b", {}, value.toFixed(2)), html("span", {}, meaning));
+  return html("div", { class: "factors" },
+    factor("score", why.score), (why.factors ?? []).map((each, at) => [at ? "×" : "=", factor(...each)]));
+}
+
+// `examplePhoto` turns an example's name and address into an element.
+function whyPanel(why, examplePhoto) {
+  const { claims = [], likelier = [], notes = [] } = why;
+  const sources = new Map((claims[0]?.examples ?? []).flatMap((example) => example.sources).filter(([, url]) => url));
+  const photos = [...sources].slice(0, EXAMPLE_PHOTOS).map((source) => examplePhoto(...source));
+  return html("div", { class: "reasons" },
+    html("p", { class: "gist" }, why.sentence),
+    claims.length > 0 && html("div", { class: "claims" }, claims.map(claimBar), muted(
+      "The chance of each, if both objects are what they seem.",
+      likelier.length > 0 && ` Likelier still, but less telling: ${likelier.join(", ")}.`)),
+    photos.length > 0 && html("div", { class: "example-photos" }, muted("Learned from"), photos),
+    claims.length > 0 && html("details", {},
+      html("summary", {}, "The examples, and how the score is made"),
+      factorsLine(why),
+      notes.map((note) => muted(note)),
+      claims.map((claim) => [html("h3", {}, `For “${claim.predicate}”`), claim.examples.map(examplePanel)])));
 }

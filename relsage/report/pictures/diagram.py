@@ -60,7 +60,7 @@ def diagram_of(
     arrows: int = MAX_ARROWS,
 ) -> Diagram:
     """The objects of the relations, with `arrows` for the first. With none, the objects alone."""
-    width, height = size or _extent(scene)
+    width, height = size or extent_of(scene)
     scale = CANVAS / max(width, height)
     frame = (max(round(width * scale), 1), max(round(height * scale), 1))
     canvas = (max(frame[0], SHORTEST_SIDE), max(frame[1], SHORTEST_SIDE))
@@ -130,7 +130,7 @@ def _label_size(text: str, font_size: int) -> Size:
     return font(font_size).getlength(text) + 0.8 * font_size, 1.45 * font_size
 
 
-def _extent(scene: Scene) -> Size:
+def extent_of(scene: Scene) -> Size:
     """The stated size, or else what the boxes need."""
     return (
         scene.width or 1.04 * max((thing.box[2] for thing in scene.objects), default=0) or 4,

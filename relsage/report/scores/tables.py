@@ -17,12 +17,39 @@ MEANINGS = {
     "top1_accuracy": "true pairs whose first answer is among their predicates",
     "mean_ap": "each predicate's average precision, averaged",
 }
+COLUMN_MEANINGS = {
+    "95% interval": "where the figure falls in 95% of resamplings of the images",
+    "rows": "the true relations with this predicate",
+    "answers": "how often it was given",
+    "recall@": "the share of its rows that were found among that many answers an image, in %",
+    "precision": "the share of its answers that are true rows, in %",
+    "AP": "average precision: its precision, averaged as lower and lower scores are let in",
+    "threshold": "the lowest score to keep, for the best balance of precision and recall",
+    "F1 there": "that balance: the harmonic mean of the two, in %",
+    "confused with": "the commonest wrong first answers to its rows, and for what share of them",
+    "R@": "recall: the share of true rows found among that many answers an image, in %",
+    "against ": "the 95% interval of the lead over that method, on the same images",
+    "zero-shot R@": "recall of " + MEANINGS["zero_shot_recall"],
+    "mean R@": MEANINGS["mean_recall"],
+    "top-1 a pair": MEANINGS["top1_accuracy"],
+    "ECE": "expected calibration error: how far scores are from how often they are right",
+}
+"""By the start of a column's name."""
 
 
 class Table(NamedTuple):
     title: str
     columns: list[str]
     rows: list[list[str]]
+
+    @property
+    def legend(self) -> dict[str, str]:
+        return {
+            column: meaning
+            for column in self.columns
+            for start, meaning in COLUMN_MEANINGS.items()
+            if column.startswith(start)
+        }
 
 
 def figure_table(evaluation: Evaluation) -> Table:
@@ -58,11 +85,13 @@ def predicate_table(evaluation: Evaluation, limit: int | None = None) -> Table:
             *(_number(value, 1) for value in (each.recall, each.precision, each.average_precision)),
             "" if each.threshold is None else f"{each.threshold:.3g}",
             _number(each.f1, 1),
+            ", ".join(f"{other} {share:.0f}%" for other, share in each.confused_with.items()),
         ]
         for each in shown
     ]
     headline = evaluation.protocol.headline
     columns = ["predicate", "rows", "answers", headline, "precision", "AP", "threshold", "F1 there"]
+    columns.append("confused with")
     whole = len(shown) == count
     title = "Each predicate" if whole else f"The {len(shown)} commonest of {count} predicates"
     return Table(title, columns, rows)

@@ -1,0 +1,1 @@
+"""`relsage serve`: a library in the browser, and its HTTP API."""

@@ -1,0 +1,1 @@
+"""The API. Each route reads a request, calls the library or a model, and writes the answer."""
