@@ -10,6 +10,7 @@ from typing import Any
 from relsage.evaluation.protocol import Protocol, Task
 from relsage.evaluation.scoring import Evaluation, score
 from relsage.formats import read_scenes
+from relsage.lexicon.predicates import implied_by, meaning
 from relsage.relations import RelationModel, RelationSettings
 from relsage.scene import Scene
 
@@ -78,8 +79,8 @@ def teaching(train: list[Scene], test: list[Scene]) -> None:
     ]
     model = learned(rest)
     before = scored(model, test)["recall@50"] or 0.0
-    print("| taught | test rows | in the first three | precision | change in PREDT |")
-    print("|---|---|---|---|---|")
+    print("| taught | test rows | in the first three | precision | with kinds | change in PREDT |")
+    print("|---|---|---|---|---|---|")
     results = []
     for predicate in LEFT_OUT:
         lessons = [
@@ -100,9 +101,11 @@ def teaching(train: list[Scene], test: list[Scene]) -> None:
     print(f"teaching one example: {1000 * (time.perf_counter() - start):.0f} ms")
 
 
-def _reach(model: RelationModel, test: list[Scene], predicate: str) -> tuple[int, int, int, int]:
-    """Its rows; those that have it in the first three; its first answers; the right ones."""
-    rows = reached = firsts = right = 0
+def _reach(model: RelationModel, test: list[Scene], predicate: str) -> tuple[int, ...]:
+    """Its rows; those that have it in the first three; its first answers; the right ones; and
+    those where the truth is it or a predicate that it is a kind of, as `ride` is of `on`."""
+    rows = reached = firsts = right = of_kind = 0
+    broader = {meaning(predicate), *implied_by(predicate)}
     for truth, scene in zip(test, model.predict_many(test, k=3, annotated_pairs=True), strict=True):
         true = [(r.subject, r.object) for r in truth.relations if r.predicate == predicate]
         offered = {(r.subject, r.object) for r in scene.relations if r.predicate == predicate}
@@ -110,12 +113,16 @@ def _reach(model: RelationModel, test: list[Scene], predicate: str) -> tuple[int
         first = [pair for pair in offered if best[pair] == predicate]
         rows, reached = rows + len(true), reached + sum(pair in offered for pair in true)
         firsts, right = firsts + len(first), right + sum(pair in true for pair in first)
-    return rows, reached, firsts, right
+        fitting = {
+            (r.subject, r.object) for r in truth.relations if meaning(r.predicate) in broader
+        }
+        of_kind += sum(pair in fitting for pair in first)
+    return rows, reached, firsts, right, of_kind
 
 
 def _print_teaching(name: str, *figures: float) -> None:
-    rows, reached, firsts, right, change = figures
-    precision = f"{100 * right / firsts:.0f}" if firsts else "-"
+    rows, reached, firsts, *right, change = figures
+    precision = " | ".join(f"{100 * count / firsts:.0f}" if firsts else "-" for count in right)
     print(f"| {name} | {rows:.0f} | {100 * reached / rows:.0f} | {precision} | {change:+.2f} |")
 
 

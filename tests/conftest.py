@@ -6,6 +6,8 @@ from typing import NamedTuple
 import pytest
 from hypothesis import HealthCheck, settings
 
+pytest_plugins = ["tests.browsing"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -22,13 +22,20 @@ class Background:
         self._requests, self._idle = 0, threading.Condition()
         self.jobs: dict[str, Progress] = {}
         self.problems: list[str] = []
+        self._is_stopped = False
 
     def start(self, index: Callable[[Watch], Tally] | None) -> None:
         """Every step is saved, so the threads may simply end with the process."""
+        self.jobs["start"] = Progress("Getting ready", 0, 0)
         threading.Thread(target=self._catch_up, daemon=True).start()
         if index:
             self.jobs["index"] = Progress("Indexing", 0, 0)
             threading.Thread(target=self._index, args=[index], daemon=True).start()
+
+    def stop(self) -> None:
+        """Lessons that are still to be applied wait for the next start."""
+        self._is_stopped = True
+        self._wake.set()
 
     def wake(self) -> None:
         self.jobs.setdefault("lessons", Progress("Applying a lesson", 0, 0))
@@ -47,12 +54,14 @@ class Background:
                 self._idle.notify_all()
 
     def _catch_up(self) -> None:
-        while True:
+        with self._reported("start"):
+            self._library.warm_up()
+        while not self._is_stopped:
             self._wake.clear()
             with self._reported("lessons"):
-                if len(self._library):
-                    self._library.blocks()
                 for progress in self._library.catch_up():
+                    if self._is_stopped:
+                        return
                     self.jobs["lessons"] = progress
                     with self._idle:
                         self._idle.wait_for(lambda: not self._requests, _LONGEST_PAUSE)

@@ -53,3 +53,4 @@ def serve(
         say(f"Serving {opened.database.name} at {address} (Ctrl+C stops it)")
         with suppress(KeyboardInterrupt):
             server.run(server.make_app(service, token), listening)
+        service.background.stop()

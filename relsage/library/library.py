@@ -18,7 +18,7 @@ from relsage.library.database import Database
 from relsage.library.results import Hit, Results, image_name
 from relsage.library.setup import Setup
 from relsage.library.store import Entry, Store
-from relsage.scene import Scene, word_key
+from relsage.scene import Relation, Scene, SceneObject, word_key
 from relsage.search.facts import Block
 from relsage.search.matching import Matcher
 from relsage.search.query import Query
@@ -126,6 +126,15 @@ class Library:
         from relsage.library.spreading import catch_up
 
         return catch_up(self)
+
+    def warm_up(self) -> None:
+        """Load and compile what lessons and searches need, so that the first is as quick as any."""
+        things = [SceneObject("person", (0, 0, 2, 2)), SceneObject("horse", (1, 1, 4, 4))]
+        scene, model = Scene(objects=things), self.model
+        model.teach([scene.replace(relations=[Relation(0, "on", 1)])])
+        model.explain(scene, 0, 1)
+        self.search("person on horse", top=1, new_labels=False)
+        self.like(scene, top=1)
 
     def look_for(self, labels: Iterable[str], watch: "Watch | None" = None) -> int:
         """Find new labels in the photos' stored features. Says how many photos have any of them."""

@@ -15,7 +15,7 @@ from relsage.tagging.photos import read_photo
 if TYPE_CHECKING:
     from relsage.library.indexing import Watch
 
-LOOKED_AT, MOST_LOOKED_AT = 60, 1000
+LOOKED_AT, MOST_LOOKED_AT = 30, 1000
 MARGIN = 0.25  # around the matching objects, as a share of their extent
 WEIGHT, UNCHECKED_WEIGHT = (
     0.5,
@@ -78,4 +78,4 @@ def crop_of(image: Image.Image, hit: Hit) -> Image.Image:
         (low - margin).clip(0, np.subtract(image.size, 1)),
         (high + margin).clip(1, image.size),
     )
-    return image.crop((*np.floor(low).astype(int), *np.ceil(high).astype(int)))
+    return image.crop((*np.floor(low).tolist(), *np.ceil(high).tolist()))

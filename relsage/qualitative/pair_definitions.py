@@ -130,7 +130,7 @@ RIVALS = (
     Definition("outdoneByTwin", BOTH_WAYS, "another of the same kind as {0} is nearer to {1}",
         lambda p: p.rivals.nearer_twins > 0,
         "200 0 209 9, 199 0 208 9", "200 0 209 9, 201 0 210 9"),
-    Definition("hasTwin", EACH, "the scene has another of the same kind as {0}",
+    Definition("hasTwin", EACH, "{0} has a namesake that is at least as sure",
         lambda p: p.rivals.twins > 0, "0 0 9 9, 900 0 909 9", "0 0 9 9"),
     Definition("insideAnother", EACH, "{0} is mostly inside some third thing",
         lambda p: p.rivals.hosts > 0, "0 0 100 9, 19 0 300 9", "0 0 100 9, 20 0 300 9"),

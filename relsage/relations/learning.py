@@ -48,7 +48,7 @@ def teach(state: State, scenes: Iterable[Scene]) -> State:
 def _seek_own_labels(pools: RelationPools, pairs: Pairs, numbers: Indices) -> None:
     """A user's labels are looked for as if asked for by name, even if rare to the model."""
     sought = pools.sought_labels
-    usual = np.mean([count for count in sought.values() if count > 1] or [0])
+    usual = np.median([count for count in sought.values() if count > 1] or [0])
     related = {
         pairs.words[n] for n in np.unique(pairs.things.labels[pairs.ends[numbers != UNRELATED]])
     }

@@ -52,7 +52,11 @@ class PhotoRecord(msgspec.Struct):
     alone: list[list[int]]
 
     def led_by(self, relations: Sequence[Relation], objects: Sequence[int]) -> Self:
-        first = [replace(_line(r, -1 - n), matches=True) for n, r in enumerate(relations)]
+        groups = {(x.subject, x.predicate, x.object): x.group for x in self.lines}
+        first = [
+            replace(_line(r, groups.get((r.subject, r.predicate, r.object), -1 - n)), matches=True)
+            for n, r in enumerate(relations)
+        ]
         told = {(x.subject, x.predicate, x.object) for x in first}
         lines = [*first, *(x for x in self.lines if (x.subject, x.predicate, x.object) not in told)]
         named = {end for x in lines for end in (x.subject, x.object)}.union(*self.alone)

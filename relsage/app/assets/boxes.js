@@ -1,6 +1,6 @@
 // A photo's objects: choosing one, relabeling, moving, resizing, deleting and drawing.
 
-const FAINT_OBJECT = 0.15, KEY_STEP = 0.01, GRIP_PIXELS = 16, LEAST_DRAG_PIXELS = 6;
+const FAINT_OBJECT = 0.15, KEY_STEP = 0.01, GRIP_PIXELS = 16, LEAST_DRAG_PIXELS = 6, MOST_LABELS = 10;
 const ARROW_KEYS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const CORNERS = [[0, 1], [2, 1], [0, 3], [2, 3]]; // where each one's x and y are in a box
 
@@ -27,9 +27,9 @@ function objectEditor(figure, photoId, teach) {
     if (element.hidden) return;
     if (!draft) {
       const places = pointed === undefined ? objectPlaces(record, showsFaint) : [pointed];
-      return figure.draw({ objects: record.objects, places, lit: pointed !== undefined });
+      return figure.draw({ objects: record.objects, places, lit: pointed !== undefined, labels: MOST_LABELS });
     }
-    const objects = Object.assign([...record.objects], { [draft.place]: { label: draft.label, box: ordered(draft.box) } });
+    const objects = Object.assign([...record.objects], { [draft.place]: { label: draft.label, box: ordered(draft.box), color: record.objects[draft.place]?.color ?? COLORS[0] } });
     const grips = (scale) => CORNERS.map(([x, y]) => svg("circle", { class: "grip", cx: draft.box[x] * scale, cy: draft.box[y] * scale, r: 6 }));
     figure.draw({ objects, places: [draft.place], lit: true, extra: grips });
   }
@@ -101,6 +101,12 @@ function objectEditor(figure, photoId, teach) {
     return [event.clientX - left, event.clientY - top].map((value, axis) => clamp(value / figure.scale(), 0, record.size[axis]));
   }
 
+  // The smallest, so that each of several nested boxes can be reached.
+  function objectAt(point) {
+    const boxOf = (place) => record.objects[place].box;
+    return objectPlaces(record, showsFaint).filter((place) => holds(boxOf(place), point)).sort((a, b) => area(boxOf(a)) - area(boxOf(b)))[0];
+  }
+
   figure.element.addEventListener("pointerdown", (event) => {
     if (element.hidden || event.button) return;
     event.preventDefault();
@@ -110,7 +116,7 @@ function objectEditor(figure, photoId, teach) {
     drag = { start, corner, box: box && (corner || holds(ordered(box), start)) ? [...box] : undefined };
   });
   figure.element.addEventListener("pointermove", (event) => {
-    if (!drag) return;
+    if (!drag) return draft || draw(objectAt(pointOf(event)));
     const point = pointOf(event), { start, corner, box } = drag;
     drag.hasMoved ||= distance(point, start) * figure.scale() >= LEAST_DRAG_PIXELS;
     if (!drag.hasMoved) return;
@@ -123,9 +129,9 @@ function objectEditor(figure, photoId, teach) {
     const { start, box, hasMoved } = drag;
     drag = undefined;
     if (hasMoved) return box || choose(draft.place, ordered(draft.box));
-    const size = (place) => area(record.objects[place].box);
-    choose(objectPlaces(record, showsFaint).filter((place) => holds(record.objects[place].box, start)).sort((a, b) => size(a) - size(b))[0]);
+    choose(objectAt(start));
   });
+  figure.element.addEventListener("pointerleave", () => draw());
   element.addEventListener("keydown", (event) => event.key === "Escape" && draft && choose(undefined));
 
   return { element, show };

@@ -4,11 +4,10 @@ const PAGE_SIZE = 24, THUMBNAIL_SIDE = 480;
 
 const fileOf = (name) => name.split(/[\\/]/).at(-1);
 
-// Only what matches is drawn. Without a picture, the boxes stand in for it.
+// A thumbnail has room only for the matching boxes. Without a picture, the lines stand in for it.
 function tile(hit, { q, like }) {
   const { objects, lines, picture, caption } = hit.photo, figure = makeFigure(hit.photo, { side: THUMBNAIL_SIDE });
-  const drawn = q || !picture ? lines.slice(0, 2) : [];
-  figure.draw({ objects, lines: drawn, places: drawn.length ? [] : hit.objects.slice(0, 3) });
+  figure.draw({ objects, lines: picture ? [] : lines.slice(0, 2), places: hit.objects.slice(0, 4), labels: picture ? 0 : Infinity });
   return html("li", {}, link([
     html("div", { class: "frame" }, figure.element),
     html("div", { class: "words" },

@@ -77,7 +77,7 @@ function drawingPad(finished) {
 
 function recognition(found, mark) {
   const [[best]] = found.answers;
-  const parts = found.parts.slice(0, MOST_PARTS).map((part, at) => ({ ...part, color: colorOf(at) }));
+  const parts = found.parts.slice(0, MOST_PARTS).map((part, at) => ({ ...part, color: COLORS[at] }));
   const partRow = (part) => html("li", {
     tabindex: 0, onpointerenter: () => mark([part]), onfocus: () => mark([part]), onpointerleave: () => mark(parts), onblur: () => mark(parts),
   }, html("span", { class: "swatch", style: `background: ${part.color}` }), part.words);

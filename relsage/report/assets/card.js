@@ -6,7 +6,7 @@
 const MOST_ARROWS = 7;
 
 const keyOf = (line) => JSON.stringify([line.subject, line.was ?? line.predicate, line.object]);
-const chip = (objects, place, ...before) => html("span", { class: "chip", style: `background: ${colorOf(place)}` }, before, objects[place].label);
+const chip = (objects, place, ...before) => html("span", { class: "chip", style: `background: ${objects[place].color}` }, before, objects[place].label);
 const scoreBar = (score) => html("span", { class: "score" }, score == null ? "certain" : [bar(score), score.toFixed(2)]);
 
 // A line that `was` another predicate, or is `rejected`, shows what it used to say.
@@ -91,6 +91,7 @@ function photoCard(firstRecord, actions) {
   function show(newRecord) {
     const hadFocus = list.contains(document.activeElement), former = record && openLine();
     record = newRecord;
+    paint(record);
     rows.clear();
     caption.textContent = record.caption;
     const listed = record.lines.filter((line) => repeatsOf(line)[0] === line || repeatsOf(line).includes(openLine()));

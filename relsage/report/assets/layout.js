@@ -3,6 +3,7 @@
 const LABEL_HEIGHT = 20;
 const LABEL_FONT = "600 13px system-ui, sans-serif";
 const SHORTEST_ARROW = 60;
+const SMALL_BOX = 100 * 100;
 const ruler = Object.assign(document.createElement("canvas").getContext("2d"), { font: LABEL_FONT });
 
 const middle = ([x0, y0, x1, y1]) => [(x0 + x1) / 2, (y0 + y1) / 2];
@@ -22,9 +23,11 @@ function arrowEnds(subject, object) {
   return ends;
 }
 
-// Labels are placed one by one, each at the first of its spots that covers least of the others.
-function labelPlacer([frameWidth, frameHeight]) {
-  const taken = [];
+// Labels are placed one by one, each at the first of its spots that covers least of the others,
+// and of the small boxes.
+function labelPlacer([frameWidth, frameHeight], boxes) {
+  const taken = [], small = boxes.filter((box) => area(box) < SMALL_BOX);
+  const covered = (spot, others) => others.reduce((sum, other) => sum + overlap(spot, other), 0);
 
   function place(text, cornersFor) {
     const width = ruler.measureText(text).width + 12;
@@ -32,7 +35,7 @@ function labelPlacer([frameWidth, frameHeight]) {
       const [left, top] = [clamp(x, 0, frameWidth - width), clamp(y, 0, frameHeight - LABEL_HEIGHT)];
       return [left, top, left + width, top + LABEL_HEIGHT];
     });
-    const costs = spots.map((spot) => taken.reduce((sum, other) => sum + overlap(spot, other), 0));
+    const costs = spots.map((spot) => covered(spot, taken) + covered(spot, small) / 4);
     taken.push(spots[costs.indexOf(Math.min(...costs))]);
     return taken.at(-1);
   }
