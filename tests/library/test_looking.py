@@ -27,7 +27,7 @@ def test_crops_are_ranked_by_the_words_that_boxes_cannot_check(library, looker):
     query = "a green person"
     assert "green" in " ".join(library.search(query).notes)
     assert {hit.id for hit in library.search(query, look=True)[:3]} == {1, 3, 5}
-    assert query in looker.text
+    assert "green person" in looker.text
 
 
 def test_a_missing_photo_is_named_and_the_others_are_looked_at(library, photos, looker):

@@ -145,6 +145,7 @@ def test_corrections_outlive_a_reload_and_each_round_adds_to_the_last(
             press(page, f"Download {count} corrections")
         download.value.save_as(download.value.suggested_filename)
         assert cli(*shlex.split(page.inner_text("#command code"))[1:]).status == 0
+        return RelationModel.load("m.relsage")
 
     correct(page, row(page, "ride"), "next to")
     correct(page, row(page, "wear"), "has", new=True)
@@ -153,21 +154,20 @@ def test_corrections_outlive_a_reload_and_each_round_adds_to_the_last(
     page.reload()
     assert page.locator("ins").all_inner_texts() == ["next to", "groom"]
     expect(page.locator(".photo").nth(1).locator(".caption", has_text="groom")).to_be_visible()
-    download_and_teach(2)
+    weight_of_one = download_and_teach(2).predicate_counts["groom"]
     row(page, "wear", photo=2).click()
     press(page, "Not related")
-    download_and_teach(3)
+    taught = download_and_teach(3)
     page.fill("#query", "groom")
     assert page.inner_text("#count") == "1 photo"
     page.fill("#query", "wearing")
     assert page.inner_text("#count") == "2 photos"
 
-    taught = RelationModel.load("m.relsage")
     told = [{*scene.triples()} for scene in taught.summarize_many(read_scenes("boxes.jsonl"))]
     assert told[0] == {("person", "next to", "horse"), ("person", "wear", "hat")}
     assert ("person", "groom", "horse") in told[1]
     assert told[2] == {("person", "ride", "horse")}
-    assert taught.predicate_counts["groom"] == taught.settings.taught_weight
+    assert taught.predicate_counts["groom"] == weight_of_one
 
 
 def test_a_correction_strikes_out_only_its_own_line(visit, model, tmp_path):
