@@ -23,12 +23,11 @@ ImageSource = Picture | bytes | bytearray | IO[bytes]
 MAX_PIXELS = 250_000_000
 _USUAL_PIXELS = 80_000_000  # under Pillow's own limit
 FORMATS = ("JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "JPEG2000", "PPM")
-# HEIC cannot be read, but is listed so that such photos are reported and not silently left out.
 SUFFIXES = {
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".gif", ".bmp", ".tif", ".tiff", ".webp"),
-    *(".avif", ".jp2", ".ppm", ".pgm", ".pbm", ".heic", ".heif"),
+    *(".avif", ".jp2", ".ppm", ".pgm", ".pbm", ".heic", ".heif", ".hif"),
 }
-_HEIC_SIGNS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftyphevx", b"ftypheim", b"ftypheis")
+_JPEG_END = b"\xff\xd9"
 
 _PILLOW_LIMIT = threading.RLock()
 
@@ -56,7 +55,7 @@ def read_image(source: ImageSource) -> Image.Image:
         if hasattr(source, "read"):
             source = source.read()
         if isinstance(source, bytes | bytearray):
-            with _decoded(io.BufferedReader(io.BytesIO(source))) as decoded:
+            with _decoded(_in_memory(source)) as decoded:
                 return _as_shown(decoded)
         image = source if isinstance(source, Image.Image) else _from_array(np.asarray(source))
         with room_for(image):
@@ -65,9 +64,14 @@ def read_image(source: ImageSource) -> Image.Image:
 
 def image_size(path: str | Path) -> tuple[int, int]:
     """The width and height of the upright image, read from the file's header."""
-    with open_image(path) as image:
-        width, height = image.size
-        return (height, width) if _orientation(image) >= 5 else (width, height)
+    return size_and_orientation(path)[0]
+
+
+def size_and_orientation(path: str | Path) -> tuple[tuple[int, int], int]:
+    """The upright size, and the EXIF orientation: 1 if the pixels are stored upright."""
+    with _blamed_on(path), Path(path).open("rb") as file, _opened(file) as image, room_for(image):
+        orientation = _orientation(image)
+        return image.size[:: -1 if orientation >= 5 else 1], orientation
 
 
 def list_photos(paths: Iterable[str | Path]) -> Iterator[Path]:
@@ -139,14 +143,46 @@ def open_image(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
 
 @contextmanager
 def _decoded(file: io.BufferedReader) -> Iterator[Image.Image]:
-    if not file.peek(1):
-        raise InputError("the file is empty")
-    if file.peek(12)[4:12] in _HEIC_SIGNS:
-        raise InputError("HEIC photos cannot be read; convert it to JPEG or PNG")
-    with _without_pillows_limit():
-        image = Image.open(file, formats=FORMATS)
-    with image, room_for(image):
+    if file.peek(2)[:2] == b"\xff\xd8":
+        file = _in_memory(_with_end_marker(file.read()))
+    with _opened(file) as image, room_for(image):
         yield image
+
+
+def _in_memory(content: bytes | bytearray) -> io.BufferedReader:
+    return io.BufferedReader(io.BytesIO(content))
+
+
+def _opened(file: io.BufferedReader) -> Image.Image:
+    if not (head := file.peek(12)):
+        raise InputError("the file is empty")
+    try:
+        with _without_pillows_limit():
+            return Image.open(file, formats=FORMATS)
+    except UnidentifiedImageError:
+        if head[4:8] != b"ftyp":
+            raise
+    from pi_heif import HeifImageFile  # not registered with Pillow, which would change the process
+
+    file.seek(0)
+    return HeifImageFile(file)
+
+
+def _with_end_marker(jpeg: bytes) -> bytes:
+    """Some cameras leave out the last two bytes. A file that lacks more is left as it is.
+
+    With the marker, a decoder would make up whatever is missing. So two different fillings are
+    put before it: only if every pixel is there do they change nothing.
+    """
+    with _opened(file := _in_memory(jpeg)):
+        if jpeg.find(_JPEG_END, file.tell()) >= 0:  # past the header, which may hold a thumbnail
+            return jpeg
+    whole, digests = jpeg.rstrip(b"\xff"), set()
+    for byte in b"\x00", b"\xa5":
+        filling = b"".join(byte * 64 + bytes([0xFF, restart]) for restart in range(0xD0, 0xD8))
+        with _opened(_in_memory(whole + filling + _JPEG_END)) as image, room_for(image):
+            digests.add(hash(image.tobytes()))
+    return whole + _JPEG_END if len(digests) == 1 else jpeg
 
 
 def room_for(image: Image.Image) -> AbstractContextManager[None]:
@@ -179,7 +215,7 @@ def _blamed_on(name: object) -> Iterator[None]:
     except Image.DecompressionBombError as error:
         raise LimitError(f"{name}: over the limit of {MAX_PIXELS:,} pixels") from error
     except UnidentifiedImageError as error:
-        raise InputError(f"{name}: damaged, or not one of {', '.join(FORMATS)}") from error
+        raise InputError(f"{name}: damaged, or not one of {', '.join(FORMATS)}, HEIC") from error
     except Exception as error:  # Pillow's decoders raise errors of every kind
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{name}: cannot read the image: {cause}") from error
@@ -189,8 +225,10 @@ def _orientation(image: Image.Image) -> int:
     if image.format == "TIFF":  # Pillow turns these itself
         return 1
     try:
-        # PNG's own method would decode the pixels, to look for EXIF where browsers do not.
-        orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
+        # Pillow's `getexif` would also look where browsers do not: in XMP, and after PNG's pixels.
+        exif = Image.Exif()
+        exif.load(image.info.get("exif", b""))
+        orientation = exif.get(ExifTags.Base.Orientation, 1)
     except Exception:  # viewers show a photo whose EXIF is damaged
         return 1
     return int(orientation) if orientation in _TURNS else 1

@@ -1,6 +1,7 @@
 import io
 import struct
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -34,6 +35,40 @@ def test_pixels_and_size_are_upright(tmp_path, format, orientation):
     assert image_size(path) == ((6, 10) if orientation >= 5 else (10, 6))
     for source in path, Image.open(io.BytesIO(data)), read_image(path), expected:
         assert np.array_equal(read_image(source), expected)
+
+
+def test_a_turn_that_only_xmp_states_is_not_made(tmp_path):
+    xmp = b'<x:xmpmeta><rdf:Description tiff:Orientation="6"/></x:xmpmeta>'
+    Image.fromarray(PIXELS).save(tmp_path / "a.jpg", xmp=xmp)
+    assert image_size(tmp_path / "a.jpg") == read_image(tmp_path / "a.jpg").size == (10, 6)
+
+
+def test_heic_is_read_and_turned_once(tmp_path):
+    """The file stores 96 × 64 blue pixels with a red top-left quarter, and a turn to the right."""
+    photo = Path(__file__).with_name("turned.heic")
+    image = read_image(photo)
+    assert image.size == image_size(photo) == (64, 96)
+    assert [np.argmax(image.getpixel((x, 10))) for x in (10, 54)] == [2, 0]
+    assert "HEIF" not in Image.OPEN
+    for length in 24, -20:
+        (tmp_path / "cut.heic").write_bytes(photo.read_bytes()[:length])
+        with pytest.raises(InputError, match=r"cut\.heic: cannot read the image"):
+            read_image(tmp_path / "cut.heic")
+
+
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}])
+def test_a_jpeg_may_lack_its_end_marker_but_no_pixels(options):
+    noise = np.random.default_rng(0).integers(0, 256, (64, 96, 3), dtype=np.uint8)
+    whole = encoded(Image.fromarray(noise), "JPEG", comment=b"\xff\xd9", **options)
+    for ending in whole[:-2], whole[:-1], whole + b"a motion photo's video":
+        assert np.array_equal(read_image(ending), read_image(whole))
+    for length in (
+        -40,
+        len(whole) // 2,
+        whole.rfind(b"\xff\xd2") if "restart" in str(options) else 900,
+    ):
+        with pytest.raises(InputError, match="truncated"):
+            read_image(whole[:length])
 
 
 def test_damaged_exif_is_passed_over(tmp_path):

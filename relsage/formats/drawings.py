@@ -19,7 +19,7 @@ from relsage.storage.output import expanded
 MAX_LINE = 32 << 20
 QUICKDRAW_SUFFIXES = {".ndjson", ".jsonl"}
 DRAWING_SUFFIXES = {".svg", *QUICKDRAW_SUFFIXES, *SUFFIXES}
-CONVERSIONS = {".heic": "JPEG", ".heif": "JPEG", ".pdf": "SVG or PNG", ".svgz": "plain SVG"}
+CONVERSIONS = {".pdf": "SVG or PNG", ".svgz": "plain SVG"}
 
 log = logging.getLogger("relsage")
 

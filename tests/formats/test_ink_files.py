@@ -233,7 +233,7 @@ def test_colored_ruling_is_left_out(pen, squared):
     assert distance(trace_bitmap(photo.astype(np.uint8)), [square]) < 6
 
 
-@pytest.mark.parametrize("name", ["IMG.HEIC", "x.pdf", "z.svgz"])
+@pytest.mark.parametrize("name", ["x.PDF", "z.svgz"])
 def test_formats_to_convert_are_named(read, name):
     with pytest.raises(InputError, match="convert it to"):
         read(b"not a picture", name)

@@ -7,7 +7,6 @@ import pytest
 
 from relsage.errors import InputError
 from relsage.formats import read_scenes, write_scenes
-from relsage.images import read_image
 from relsage.lexicon.matching import covers
 from relsage.scene import Relation, Scene, SceneObject
 from relsage.tagging import Tagger, find
@@ -80,13 +79,6 @@ def test_a_deleted_photo_keeps_its_record_and_does_not_block_the_job(run, photos
 def test_photos_given_to_relate_are_pointed_to_tag(run, photos):
     for data in photos, photos / "000.png":
         assert "`relsage tag`" in run("relate", data).err
-
-
-@pytest.mark.parametrize("name", ["phone.heic", "phone.jpg"])
-def test_heic_is_told_to_be_converted(tmp_path, name):
-    (tmp_path / name).write_bytes(b"\0\0\0\x18ftypheic\0\0\0\0mif1heic")
-    with pytest.raises(InputError, match="convert it to JPEG"):
-        read_image(tmp_path / name)
 
 
 @pytest.mark.parametrize(
