@@ -13,7 +13,7 @@ from torchvision import models
 from torchvision.models.detection import FasterRCNN
 from torchvision.models.detection.anchor_utils import AnchorGenerator
 from torchvision.models.detection.faster_rcnn import FastRCNNPredictor, TwoMLPHead
-from torchvision.ops import MultiScaleRoIAlign
+from torchvision.ops import FrozenBatchNorm2d, MultiScaleRoIAlign
 
 from relsage.detection.hardware import first_line
 from relsage.detection.network import BACKGROUND
@@ -24,6 +24,9 @@ from relsage.storage.output import write_file
 
 CHECKPOINT_VERSION = 1
 _CLASS_BIAS = "roi_heads.box_predictor.cls_score.bias"
+_USUAL_EPS = 1e-5
+# What torchvision does not train of a ResNet and of a MobileNet.
+_EARLY_STAGES = {"conv1", "bn1", "layer1", *map(str, range(7))}
 
 
 class Rcnn(NamedTuple):
@@ -55,6 +58,7 @@ class Rcnn(NamedTuple):
             "architecture": self.architecture,
             "classes": self.classes,
             "sides": self.sides,
+            "frozen_eps": _frozen_eps(self.network),
             "model": self.network.state_dict(),
             "training": training,
         }
@@ -98,7 +102,9 @@ def read_checkpoint(path: str | Path) -> tuple[Rcnn, dict[str, Any]]:
     try:
         if checkpoint["relsage"] > CHECKPOINT_VERSION:
             raise ModelError(f"{path}: written by a newer relsage; upgrade relsage")
-        rcnn = build_rcnn(checkpoint["architecture"], checkpoint["classes"])
+        architecture = checkpoint["architecture"]
+        eps = checkpoint.get("frozen_eps", _published_eps(architecture, checkpoint["model"]))
+        rcnn = build_rcnn(architecture, checkpoint["classes"], frozen_eps=eps)
         rcnn.drop_masks()
         set_sides(rcnn, *checkpoint["sides"])
         rcnn.network.load_state_dict(checkpoint["model"])
@@ -107,13 +113,44 @@ def read_checkpoint(path: str | Path) -> tuple[Rcnn, dict[str, Any]]:
         raise ModelError(f"{path}: a damaged checkpoint: {first_line(error)}") from error
 
 
-def build_rcnn(architecture: str, classes: Sequence[str], *, imagenet: bool = False) -> Rcnn:
-    """An untrained R-CNN. One of BACKBONES can start from what it learned on ImageNet."""
+def build_rcnn(
+    architecture: str,
+    classes: Sequence[str],
+    *,
+    imagenet: bool = False,
+    frozen_eps: float | None = None,
+) -> Rcnn:
+    """An untrained R-CNN. One of BACKBONES can start from what it learned on ImageNet.
+
+    With `frozen_eps`, the backbone's batch norms are constants, with that epsilon.
+    """
     if architecture in BACKBONES:
         network = _single_scale(BACKBONES[architecture], len(classes), pretrained=imagenet)
     else:
         network = models.get_model(architecture, weights_backbone=None, num_classes=len(classes))
+        _fix_as_published(network.backbone.body, frozen_eps)
     return Rcnn(architecture, network.eval(), tuple(classes))
+
+
+def _fix_as_published(body: nn.Module, frozen_eps: float | None) -> None:
+    """torchvision builds another network when it loads weights itself than when it does not."""
+    for name, stage in body.named_children():
+        if name in _EARLY_STAGES:
+            stage.requires_grad_(False)
+    for name, layer in list(body.named_modules()):
+        if frozen_eps is not None and isinstance(layer, nn.BatchNorm2d):
+            body.set_submodule(name, FrozenBatchNorm2d(layer.num_features, frozen_eps))
+
+
+def _frozen_eps(network: nn.Module) -> float | None:
+    return next((x.eps for x in network.modules() if isinstance(x, FrozenBatchNorm2d)), None)
+
+
+def _published_eps(architecture: str, state: dict[str, Any]) -> float | None:
+    """None if the weights are of a network whose batch norms learn."""
+    if architecture.endswith("_v2") or any("num_batches_tracked" in key for key in state):
+        return None
+    return 0.0 if architecture.endswith("resnet50_fpn") else _USUAL_EPS
 
 
 def with_classes(rcnn: Rcnn, classes: Sequence[str]) -> Rcnn:
@@ -140,8 +177,11 @@ def _from_bare_weights(architecture: str, path: str, labels: Sequence[str]) -> R
         return read_checkpoint(path)[0]
     state = checkpoint.get("model", checkpoint)  # as torchvision's reference script saves it
     coco = models.get_model_weights(PUBLISHED[0]).DEFAULT.meta["categories"]
-    rcnn = build_rcnn(architecture, (BACKGROUND, *labels) if labels else coco)
     try:
+        eps = _published_eps(architecture, state)
+        if labels and eps is not None:
+            eps = _USUAL_EPS  # only COCO's own weights are known to need another
+        rcnn = build_rcnn(architecture, (BACKGROUND, *labels) if labels else coco, frozen_eps=eps)
         if (count := len(state[_CLASS_BIAS])) != len(rcnn.classes):
             raise ModelError(
                 f"{path}: has {count - 1} classes besides the background; "

@@ -1,26 +1,27 @@
 """Where a network runs, and in what precision."""
 
+import logging
+import sys
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from llvmlite.binding import get_host_cpu_features
 from torch import Tensor, nn
 
 from relsage.detection.settings import Precision
-from relsage.errors import InputError
+from relsage.errors import InputError, ModelError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 class Hardware:
     """A device, and the half-precision type to use on it, if any."""
 
     def __init__(self, device: str = "auto", precision: Precision = "auto") -> None:
-        if device == "auto":
-            device = "cuda" if torch.cuda.is_available() else "cpu"
-        try:
-            self.device = torch.empty(0, device=device).device
-        except (AssertionError, ImportError, RuntimeError) as error:
-            raise InputError(f"cannot use the device {device!r}: {first_line(error)}") from error
+        self.device = _first_usable() if device == "auto" else _tried(device)
         self.is_cpu = self.device.type == "cpu"
         native = _cpu_has_bfloat16() if self.is_cpu else self.device.type == "cuda"
         self.half: torch.dtype | None = None
@@ -43,6 +44,44 @@ class Hardware:
             if self.half:
                 part.forward = torch.autocast(self.device.type, self.half)(part.forward)
                 part.register_forward_hook(_in_full_precision)
+
+
+def _first_usable() -> torch.device:
+    for card in range(torch.cuda.device_count() if torch.cuda.is_available() else 0):
+        try:
+            return _tried(f"cuda:{card}" if card else "cuda")
+        except InputError as error:
+            logging.getLogger("relsage").warning(f"{error}; it is passed over")
+    return torch.device("cpu")
+
+
+def _tried(device: str) -> torch.device:
+    """Torch can see a card, and take memory on it, without having kernels for it."""
+    try:
+        return torch.ones(1, device=device).add(1).device
+    except (AssertionError, ImportError, RuntimeError) as error:
+        raise InputError(f"cannot use the device {device!r}: {first_line(error)}") from error
+
+
+class Portions:
+    """How many items a device is given at once: half as many each time that its memory runs out."""
+
+    def __init__(self, most: int = sys.maxsize) -> None:
+        self.most = most
+
+    def run(self, work: Callable[[list[Sequence[Item]]], Result], items: Sequence[Item]) -> Result:
+        """`work` on all the items, cut into portions. It may be started again."""
+        while True:
+            try:
+                return work([items[at : at + self.most] for at in range(0, len(items), self.most)])
+            except torch.OutOfMemoryError as error:
+                if (size := min(self.most, len(items))) <= 1:
+                    raise ModelError(
+                        "the GPU has too little free memory for one photo; "
+                        'free some, or set the device to "cpu"'
+                    ) from error
+                self.most = size // 2
+            torch.cuda.empty_cache()  # only now has the error let go of the failed pass's tensors
 
 
 def first_line(error: Exception) -> str:

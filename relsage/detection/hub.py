@@ -1,6 +1,7 @@
 """Models from the Hugging Face hub or from a folder: quietly, and offline once cached."""
 
 import logging
+import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -14,7 +15,7 @@ import transformers
 
 from relsage.detection.hardware import first_line
 from relsage.detection.settings import OWL_VIT, SAM
-from relsage.errors import ModelError
+from relsage.errors import InputError, ModelError
 
 # The revisions that were calibrated and measured. `name@revision` asks for another.
 REVISIONS = {
@@ -24,6 +25,7 @@ REVISIONS = {
     "timm/resnet18.a1_in1k": "491b427b45c94c7fb0e78b5474cc919aff584bbf",
     "timm/vgg16.tv_in1k": "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f",
 }
+_HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*(@.+)?")
 
 
 def load_part(
@@ -31,6 +33,8 @@ def load_part(
 ) -> Any:
     """`kind.from_pretrained`, asking the hub only for what the cache lacks."""
     is_folder = Path(name).is_dir()
+    if not is_folder and not _HUB_NAME.fullmatch(name):
+        raise InputError(f"{name}: no such folder")
     source, _, revision = (name, "", "") if is_folder else name.partition("@")
     options |= {"revision": revision or REVISIONS.get(source, "main"), "trust_remote_code": False}
 
@@ -48,7 +52,9 @@ def load_part(
             _announce_download(name)
         return load(download=True)
     except Exception as error:  # from the network, the cache or the files, of every kind
-        raise ModelError(f"{name}: cannot load it: {first_line(error)}") from error
+        meant_as_folder = not is_folder and "/" in name and Path(name).parent.is_dir()
+        failure = "no such folder, nor can the hub give it" if meant_as_folder else "cannot load it"
+        raise ModelError(f"{name}: {failure}: {first_line(error)}") from error
 
 
 def load_text_processor(name: str) -> Any:

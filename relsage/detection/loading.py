@@ -106,7 +106,7 @@ def _load_network(
         from relsage.detection.rcnn import RcnnDetector
 
         return RcnnDetector(settings, load_rcnn(name, settings.classes), masks=masks)
-    if "/" not in name and not Path(name).is_dir():
+    if not {"/", "\\"} & {*name} and not Path(name).is_dir():
         raise InputError(
             f"{name!r} is not a detector: give a hub model (OWNER/NAME), a folder, a checkpoint, "
             f"{DETECTRON2}CONFIG, or one of {', '.join([*ALIASES, *PUBLISHED])}"

@@ -14,7 +14,7 @@ from torch import Tensor
 
 from relsage.arrays import Flags
 from relsage.detection.base import Detector, Prepared
-from relsage.detection.hardware import Hardware
+from relsage.detection.hardware import Hardware, Portions
 from relsage.detection.regions import Floats, mask_within, pairwise_iou
 from relsage.detection.settings import DetectionSettings
 from relsage.errors import InputError
@@ -48,6 +48,7 @@ class NetworkDetector(Detector):
         self.settings = settings
         self.hardware = Hardware(settings.device, settings.precision)
         self.batch_size = 1 if self.hardware.is_cpu else gpu_batch
+        self._portions = Portions()
         self.classes = tuple(classes)
         self.candidates_needed = 2 * settings.max_objects  # some will be rivals
         self.labels = tuple(dict.fromkeys(w for w in classes if word_key(w) not in _NOT_OBJECTS))
@@ -80,12 +81,19 @@ class NetworkDetector(Detector):
             by_shape[tuple(tensor.shape for tensor in photo.inputs.values())].append(index)
         found: dict[int, Candidates] = {}
         for group in by_shape.values():
-            inputs = {
-                name: torch.stack([batch[i].inputs[name] for i in group]).to(self.hardware.device)
-                for name in batch[0].inputs
-            }
-            found.update(zip(group, self.propose(inputs), strict=True))
+            answers = self._portions.run(self._propose_each, [batch[index] for index in group])
+            found.update(zip(group, answers, strict=True))
         return [self.objects_in(found[i], photo.size) for i, photo in enumerate(batch)]
+
+    def _propose_each(self, portions: list[Sequence[Prepared]]) -> list[Candidates]:
+        found = []
+        for photos in portions:
+            inputs = {
+                name: torch.stack([photo.inputs[name] for photo in photos]).to(self.hardware.device)
+                for name in photos[0].inputs
+            }
+            found += self.propose(inputs)
+        return found
 
     def objects_in(self, found: Candidates, size: tuple[int, int]) -> list[SceneObject]:
         """The best, each object once. A box may have several readings, all with that box."""

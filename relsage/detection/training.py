@@ -22,7 +22,7 @@ from relsage.detection.architectures import (
     with_classes,
 )
 from relsage.detection.examples import Example
-from relsage.detection.hardware import Hardware
+from relsage.detection.hardware import Hardware, Portions
 from relsage.detection.network import BACKGROUND, resized_pixels
 from relsage.detection.rcnn import RcnnDetector
 from relsage.detection.scoring import BoxPrecision, box_precision
@@ -35,7 +35,9 @@ CHECKPOINT_SECONDS = 300
 MAX_WARMUP_STEPS = 500
 MAX_GRADIENT_NORM = 10.0
 
-Batch = list[tuple[Tensor, dict[str, Tensor]]]
+Lesson = tuple[Tensor, dict[str, Tensor]]
+"""A photo's pixels, and its boxes and labels."""
+Batch = list[Lesson]
 
 
 class Trainer:
@@ -54,7 +56,7 @@ class Trainer:
         self.hardware = Hardware(settings.device, settings.precision)
         self.steps_per_epoch = math.ceil(len(examples) / settings.batch_size)
         self.total_steps = settings.epochs * self.steps_per_epoch
-        self.step = 0
+        self.step, self._portions = 0, Portions()
         self._next_save = -math.inf  # at once, to find out a file that cannot be written
         resuming = resume and self.out.exists()
         self._may_replace = force or resuming  # `_restore` checks that the file is this run's
@@ -155,7 +157,7 @@ class Trainer:
         mirrored = np.random.default_rng([self.settings.seed, step, 1]).random(len(chosen)) < 0.5
         return [self._read(self.examples[i], m) for i, m in zip(chosen, mirrored, strict=True)]
 
-    def _read(self, example: Example, mirrored: bool) -> tuple[Tensor, dict[str, Tensor]]:
+    def _read(self, example: Example, mirrored: bool) -> Lesson:
         image = read_image(example.photo)
         pixels = resized_pixels(image, *self.rcnn.sides)
         boxes = torch.tensor([thing.box for thing in example.objects]) / torch.tensor(
@@ -169,21 +171,29 @@ class Trainer:
         return pixels, {"boxes": boxes, "labels": torch.tensor(labels)}
 
     def _learn(self, batch: Batch) -> float:
-        torch.manual_seed(self.settings.seed + self.step)  # torchvision samples regions
-        device = self.hardware.device
-        photos = [pixels.to(device) / 255 for pixels, _ in batch]
-        targets = [{name: x.to(device) for name, x in target.items()} for _, target in batch]
-        loss: Any = sum(self.network(photos, targets).values())
-        if not loss.isfinite():
+        loss = self._portions.run(self._gradients, batch)
+        if not math.isfinite(loss):
             raise ModelError(f"training diverged at step {self.step}; lower --learning-rate")
         self.optimizer.param_groups[0]["lr"] = self._learning_rate()
-        self.optimizer.zero_grad()
-        self.scaler.scale(loss).backward()
         self.scaler.unscale_(self.optimizer)
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), MAX_GRADIENT_NORM)
         self.scaler.step(self.optimizer)
         self.scaler.update()
-        return float(loss.detach())
+        return loss
+
+    def _gradients(self, portions: list[Sequence[Lesson]]) -> float:
+        """Add up the portions' gradients, so that a small GPU still takes whole steps."""
+        torch.manual_seed(self.settings.seed + self.step)  # torchvision samples regions
+        self.optimizer.zero_grad()
+        device, total = self.hardware.device, 0.0
+        for portion in portions:
+            photos = [pixels.to(device) / 255 for pixels, _ in portion]
+            targets = [{name: x.to(device) for name, x in target.items()} for _, target in portion]
+            share = len(portion) / sum(map(len, portions))
+            loss: Any = share * sum(self.network(photos, targets).values())
+            self.scaler.scale(loss).backward()
+            total += float(loss.detach())
+        return total
 
     def _learning_rate(self) -> float:
         """A short linear rise, then half a cosine."""

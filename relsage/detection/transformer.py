@@ -1,5 +1,6 @@
 """Any detector with a fixed vocabulary that the transformers library loads, such as DETR."""
 
+import torch
 from PIL.Image import Image
 from torch import Tensor
 from transformers import AutoImageProcessor, AutoModelForObjectDetection
@@ -31,4 +32,12 @@ class TransformerDetector(NetworkDetector):
 
     def propose(self, inputs: dict[str, Tensor]) -> list[Candidates]:
         answers = self.processor.post_process_object_detection(self.network(**inputs), threshold=0)
+        if "pixel_mask" in inputs:
+            for answer, mask in zip(answers, inputs["pixel_mask"], strict=True):
+                answer["boxes"] = answer["boxes"] / _share_of_photo(mask)
         return [Candidates.from_tensors(a["boxes"], a["scores"], a["labels"]) for a in answers]
+
+
+def _share_of_photo(mask: Tensor) -> Tensor:
+    """Across, down, across, down. A network's boxes are in fractions of the padded picture."""
+    return torch.stack([mask[0].float().mean(), mask[:, 0].float().mean()]).repeat(2)

@@ -1,5 +1,7 @@
 """Real OWL-ViT and DETR weights, and a tiny random OWLv2, against the transformers library."""
 
+from types import SimpleNamespace
+
 import huggingface_hub
 import numpy as np
 import pytest
@@ -7,7 +9,7 @@ import torch
 import transformers
 from scipy.special import logit
 
-from relsage.detection import DetectionSettings, load_detector
+from relsage.detection import DetectionSettings, load_detector, transformer
 from relsage.detection.adaptation import Judged, adapt
 from relsage.detection.calibration import WEIGHTS, Patches, propose
 from relsage.detection.hub import load_network, load_part
@@ -164,3 +166,39 @@ def test_adapting_learns_a_users_own_word_and_keeps_nothing_that_does_not_pay():
     found, before, after = adapt(detector, [photo(n, telling=1) for n in range(20)])
     assert (found.labels, before < 60, after > 90) == (["zib"], True, True)
     assert adapt(detector, [photo(n, telling=0) for n in range(20)]).adaptation is None
+
+
+@pytest.mark.parametrize(
+    "name", ["./models/owl", "/models/owl", "a/b/owl", "..\\owl", "models/owl"]
+)
+def test_a_missing_folder_is_called_so(name, tmp_path, monkeypatch):
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "models").mkdir()
+    with pytest.raises((InputError, ModelError), match="owl: no such folder"):
+        load_detector(DetectionSettings(name), ["cup"])
+
+
+@pytest.mark.parametrize("kind", ["Detr", "RTDetr", "Yolos"])
+@pytest.mark.parametrize("size", [(400, 200), (200, 400)])
+def test_boxes_allow_for_a_processors_padding(kind, size, monkeypatch, coffee):
+    """The network answers with its training target, as a perfectly trained one would."""
+    processor = getattr(transformers, f"{kind}ImageProcessor")(
+        size={"max_height": 320, "max_width": 320},
+        do_pad=True,
+        pad_size={"height": 320, "width": 320},
+    )
+    photo, truth = coffee.resize(size), {"bbox": [40, 90, 120, 60], "category_id": 0, "area": 1}
+    (target,) = processor(photo, annotations={"image_id": 0, "annotations": [truth]})["labels"]
+
+    class Trained(torch.nn.Module):
+        config = SimpleNamespace(id2label={0: "cup"})
+
+        def forward(self, **_):
+            boxes = torch.as_tensor(target["boxes"])[None]
+            return SimpleNamespace(logits=torch.tensor([[[9.0, -9.0]]]), pred_boxes=boxes)
+
+    monkeypatch.setattr(transformer, "load_part", lambda *_: processor)
+    monkeypatch.setattr(transformer, "load_network", lambda *_: Trained())
+    detector = transformer.TransformerDetector(DetectionSettings())
+    assert detector.detect([detector.prepare(photo)])[0][0].box == (40, 90, 160, 150)

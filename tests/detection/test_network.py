@@ -14,7 +14,7 @@ from relsage.detection import DetectionSettings, Prepared, load_detector
 from relsage.detection.hardware import Hardware
 from relsage.detection.network import Candidates, NetworkDetector
 from relsage.detection.scoring import box_precision
-from relsage.errors import InputError
+from relsage.errors import InputError, ModelError
 from relsage.scene import SceneObject
 
 
@@ -135,3 +135,37 @@ def test_a_label_is_found_as_the_detectors_synonym_or_kinds():
         detector.keep_only(["horze"])
     detector.keep_only(["cup", "sofa", "table", "bear"])
     assert detector.labels == ("cup", "couch", "dining table", "bear")
+
+
+def test_a_card_without_kernels_is_passed_over(monkeypatch):
+    def ones(size, device):
+        if device == "cuda":
+            raise RuntimeError("CUDA error: no kernel image is available for execution")
+        return torch.empty(size, device="meta")  # stands for the second card
+
+    monkeypatch.setattr(torch, "ones", ones)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    for cards, chosen in (1, "cpu"), (2, "meta"):
+        monkeypatch.setattr(torch.cuda, "device_count", lambda cards=cards: cards)
+        assert Hardware("auto").device.type == chosen
+    with pytest.raises(InputError, match="no kernel image"):
+        Hardware("cuda")
+
+
+def test_a_device_that_runs_out_of_memory_gets_smaller_batches():
+    class Small(Told):
+        room, failures = 2, 0
+
+        def propose(self, inputs):
+            if len(inputs["rows"]) > self.room:
+                self.failures += 1
+                raise torch.OutOfMemoryError
+            return super().propose(inputs)
+
+    small = Small()
+    batch = [small.prepare([[0, 0, 0.5, 0.5, 0.1 * n, 1]]) for n in range(1, 9)]
+    assert small.detect(batch) == small.detect(batch) == Told().detect(batch)
+    assert (small.failures, small.passes) == (2, 8)
+    small.room = 0
+    with pytest.raises(ModelError, match="too little free memory"):
+        small.detect(batch)

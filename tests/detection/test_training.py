@@ -5,12 +5,13 @@ import msgspec
 import numpy as np
 import pytest
 import torch
+from torchvision import models
 
 from relsage.detection import training
-from relsage.detection.architectures import read_checkpoint
+from relsage.detection.architectures import load_rcnn, read_checkpoint
 from relsage.detection.examples import gather_examples
 from relsage.detection.regions import pairwise_iou
-from relsage.detection.settings import TrainingSettings
+from relsage.detection.settings import PUBLISHED, TrainingSettings
 from relsage.errors import ModelError
 from relsage.formats import read_scenes, write_scenes
 from relsage.scene import Scene, SceneObject
@@ -86,3 +87,48 @@ def test_bad_input_gets_one_line(cli, shapes, tmp_path, scene, options, cause):
     assert cause in run.err
     assert run.err.count("\n") == 1
     assert not (tmp_path / "out.pt").exists()
+
+
+def build_of(network):
+    norms = [x for x in network.backbone.modules() if "BatchNorm" in type(x).__name__]
+    learned = {name: weight.requires_grad for name, weight in network.named_parameters()}
+    return [(type(norm), norm.eps) for norm in norms], learned
+
+
+@pytest.mark.parametrize("name", [PUBLISHED[0], PUBLISHED[1], PUBLISHED[3]])
+def test_a_run_from_published_weights_resumes_with_the_same_network(
+    name, shapes, tmp_path, monkeypatch
+):
+    state = models.get_model(name, weights_backbone=None, num_classes=91).state_dict()
+    state = {
+        key: weight * 0.1 if key.endswith("bn3.weight") else weight  # keeps the loss finite
+        for key, weight in state.items()
+        if name.endswith("v2") or "num_batches" not in key
+    }
+    monkeypatch.setattr(models.WeightsEnum, "get_state_dict", lambda *_, **__: state)
+    torch.save(state, tmp_path / "copy.pth")
+    assert build_of(load_rcnn(f"{name}:{tmp_path}/copy.pth").network) == build_of(
+        load_rcnn(name).network
+    )
+    examples = gather_examples(read_scenes(shapes / "boxes.jsonl"), shapes)
+    settings = msgspec.structs.replace(QUICK, start=name)
+    trainer = training.Trainer(examples, tmp_path / "run.pt", settings)
+    next(trainer.train_epoch())
+    resumed = training.Trainer(examples, tmp_path / "run.pt", settings, resume=True)
+    assert (resumed.step, build_of(resumed.network)) == (1, build_of(trainer.network))
+
+
+def test_a_step_that_runs_out_of_memory_is_taken_in_parts(shapes, tmp_path):
+    examples = gather_examples(read_scenes(shapes / "boxes.jsonl"), shapes)
+    settings, sizes = msgspec.structs.replace(QUICK, batch_size=2), []
+
+    def one_at_most(_, inputs):
+        sizes.append(len(inputs[0]))
+        if len(inputs[0]) > 1:
+            raise torch.OutOfMemoryError
+
+    (whole,) = training.Trainer(examples, tmp_path / "whole.pt", settings).train_epoch()
+    trainer = training.Trainer(examples, tmp_path / "parts.pt", settings)
+    trainer.network.register_forward_pre_hook(one_at_most)
+    assert list(trainer.train_epoch()) == [pytest.approx(whole, rel=0.2)]
+    assert sizes == [2, 1, 1]
