@@ -1,5 +1,6 @@
 """The `relsage` command. Commands import their machinery when run, so that `--help` is quick."""
 
+import io
 import logging
 import os
 import sys
@@ -48,6 +49,8 @@ def show_messages() -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a pipe on Windows has a small code page
     try:
         app(prog_name="relsage")
     except RelsageError as error:

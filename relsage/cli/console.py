@@ -1,10 +1,13 @@
 """What people see: tables on stdout; messages and progress on stderr. Users' words stay text."""
 
 import logging
+import re
 import shlex
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
+
+from relsage.storage.names import CONTROLS
 
 if TYPE_CHECKING:
     from relsage.advice import Advice
@@ -12,12 +15,18 @@ if TYPE_CHECKING:
 
 Item = TypeVar("Item")
 
-_CONTROLS = {code: f"\\x{code:02x}" for code in (*range(0x20), *range(0x7F, 0xA0))}
+_CONTROL = re.compile(f"[{CONTROLS}]")
+_CONTROL_IN_JSON = re.compile(f"(?!\n)[{CONTROLS}]")
 
 
 def printable(text: str) -> str:
     """One line that cannot steer the terminal."""
-    return text.translate(_CONTROLS).encode(errors="backslashreplace").decode()
+    escaped = _CONTROL.sub(lambda found: _escape(ord(found[0])), text)
+    return escaped.encode(errors="backslashreplace").decode()
+
+
+def _escape(code: int) -> str:
+    return f"\\x{code:02x}" if code < 0x100 else f"\\u{code:04x}"
 
 
 def say(message: str) -> None:
@@ -51,6 +60,9 @@ def print_json(record: Any) -> None:
 
 
 def print_bytes(content: bytes) -> None:
+    """Lines of JSON, which may hold some controls as they are. Escaped, they mean the same."""
+    if not content.isascii() or b"\x7f" in content:
+        content = _CONTROL_IN_JSON.sub(lambda c: f"\\u{ord(c[0]):04x}", content.decode()).encode()
     sys.stdout.buffer.write(content)
     sys.stdout.buffer.flush()
 
@@ -59,7 +71,20 @@ def print_record(record: object, as_json: bool) -> None:
     if as_json:
         print_json(record)
     else:
-        print_text(str(record))
+        print_text(str(_with_printable_words(record)))
+
+
+def _with_printable_words(value: Any) -> Any:
+    """Once a record is text, a line break in a user's word cannot be told from its own."""
+    from msgspec import Struct, structs
+
+    if isinstance(value, Struct):
+        return structs.replace(value, **_with_printable_words(structs.asdict(value)))
+    if isinstance(value, dict):
+        return dict(map(_with_printable_words, value.items()))
+    if isinstance(value, list | tuple):
+        return getattr(value, "_make", type(value))(map(_with_printable_words, value))
+    return printable(value) if isinstance(value, str) else value
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]], title: str = "") -> None:

@@ -17,6 +17,10 @@ _LONGEST_NOUN = 5  # in words
 _PREPOSITIONS = {"of", "in", "on", "with", "at", "for", "under", "behind", "near"}
 # Panoptic datasets end labels with these: `sky-other-merged`.
 _FILLERS = {"merged", "other", "stuff"}
+# They also put a surface's material last: `wall-brick` is a wall.
+_MATERIAL = re.compile(
+    r"(?i)(?:(?<=^wall)|(?<=^floor)|(?<=^ceiling))-(?:brick|concrete|marble|panel|stone|tile|wood)$"
+)
 # A `blue jacket` is not a `bluejacket`, which is a sailor.
 _COLORS = {"black", "blue", "brown", "gray", "green", "grey", "red", "white", "yellow"}
 
@@ -34,7 +38,7 @@ def senses(label: str) -> list[Sense]:
     An unknown compound goes by its head noun. A word in parentheses, as in `Bat (Animal)`, puts
     the senses that are nearest to it first.
     """
-    name, _, hint = label.partition("(")
+    name, _, hint = _MATERIAL.sub("", label).partition("(")
     found = _head_senses(spelling(name).split())
     if hints := _head_senses(spelling(hint).split()):
         nearest = max(found, key=lambda sense: kinship(sense, hints[0]), default=None)

@@ -7,6 +7,7 @@ from relsage.relations import Request
 from relsage.report.pictures import draw_scene
 from relsage.scene import Scene
 from relsage.storage.generated import PICTURE_MARK, unless_generated
+from relsage.storage.names import safe_name
 from relsage.storage.output import atomic_write
 from relsage.tagging.photos import DRAWN, PhotoOf
 
@@ -21,7 +22,7 @@ class Gallery:
         self._whole, self._uses = request.top is not None, Counter[str]()
 
     def add(self, scene: Scene) -> None:
-        stem = PureWindowsPath(scene.image).stem[:MAX_STEM].replace("\0", "").lstrip(".") or "scene"
+        stem = safe_name(PureWindowsPath(scene.image).stem[:MAX_STEM]).lstrip(".") or "scene"
         self._uses[stem.casefold()] += 1
         while (count := self._uses[stem.casefold()]) > 1:
             stem = f"{stem}-{count}"
