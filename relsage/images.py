@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -70,8 +70,8 @@ def image_size(path: str | Path) -> tuple[int, int]:
 def size_and_orientation(path: str | Path) -> tuple[tuple[int, int], int]:
     """The upright size, and the EXIF orientation: 1 if the pixels are stored upright."""
     with _blamed_on(path), Path(path).open("rb") as file, _opened(file) as image, room_for(image):
-        orientation = _orientation(image)
-        return image.size[:: -1 if orientation >= 5 else 1], orientation
+        orientation, (width, height) = _orientation(image), image.size
+        return (height, width) if orientation >= 5 else (width, height), orientation
 
 
 def list_photos(paths: Iterable[str | Path]) -> Iterator[Path]:
@@ -165,7 +165,7 @@ def _opened(file: io.BufferedReader) -> Image.Image:
     from pi_heif import HeifImageFile  # not registered with Pillow, which would change the process
 
     file.seek(0)
-    return HeifImageFile(file)
+    return cast(Image.Image, HeifImageFile(file))
 
 
 def _with_end_marker(jpeg: bytes) -> bytes:

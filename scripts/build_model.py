@@ -2,7 +2,9 @@
 
     python scripts/build_model.py vrd --vrd annotations_train.json
     python scripts/build_model.py general --vrd annotations_train.json \\
-        --genome relationships.json --vcoco trainval.jsonl --hico test.jsonl
+        --genome relationships.json --vcoco vcoco_trainval.json --hico anno_bbox.mat
+
+A file that holds several splits gives its training part.
 """
 
 import argparse
@@ -118,7 +120,7 @@ def general(files: dict[str, Path]) -> RelationModel:
     rooms: list[Scene] = []
     for name, file in files.items():
         of_actions = name in OF_ACTIONS
-        scenes = list(in_common_words(stream_scenes(file), of_actions=of_actions))
+        scenes = list(in_common_words(stream_scenes(file, split="train"), of_actions=of_actions))
         model.learn(scenes, dataset=name, partial=of_actions, selected=name == "HICO-DET")
         for label, count in Counter(o.label for s in scenes for o in s.objects).items():
             counts[label] += round(count * OF_ACTIONS.get(name, 1))

@@ -8,10 +8,13 @@ import typer
 from relsage.cli.console import print_json, print_tables, say
 from relsage.cli.options import (
     ForceOption,
+    FormatOption,
     GuessesOption,
+    IncompleteOption,
     JsonOption,
     MethodsOption,
     ScoreReportOption,
+    reading,
     split_commas,
 )
 from relsage.storage.generated import check_generated, write_picture
@@ -66,6 +69,8 @@ def compare(
     plot: Annotated[
         Path | None, typer.Option(metavar="X.png", help="Draw the learning curves.")
     ] = None,
+    format: FormatOption = None,
+    allow_incomplete: IncompleteOption = False,
     report: ScoreReportOption = None,
     as_json: JsonOption = False,
     accept_guesses: GuessesOption = False,
@@ -90,18 +95,26 @@ def compare(
     photos = PhotoFolder(images) if images else None
     makers = {name: comparison.method_named(name, photos) for name in names}
 
-    scenes = read_scenes(train, images=images, split="train" if test else None)
+    given = reading(format, allow_incomplete)
+    scenes = read_scenes(train, images=images, split="train" if test else None, **given)
     if not accept_guesses:
         with located(train):
             scenes = list(without_guesses(scenes))
     if test:
-        truth = read_scenes(test, images=images, split="test")
+        truth = read_scenes(test, images=images, split="test", **given)
         splits = [comparison.Split(scenes, truth)]
         about = f"Trained on {train.name}, tested on {test.name}"
     else:
         splits = comparison.cross_validation(scenes, folds or 5, seed)
         about = f"{len(splits)}-fold cross-validation on {train.name}"
-    contest = comparison.Comparison(splits, detections=detections, k=k, partial=partial, seed=seed)
+    contest = comparison.Comparison(
+        splits,
+        detections=detections,
+        k=k,
+        partial=partial,
+        seed=seed,
+        allow_incomplete=allow_incomplete,
+    )
     if photos and "cnn" in names:
         contest.check_photos(photos)
     sizes = contest.curve_sizes(size or ()) if size or curves or plot else []

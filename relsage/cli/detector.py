@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from relsage.cli.console import print_json, print_text, progress, say
-from relsage.cli.options import ForceOption, GuessesOption, JsonOption
+from relsage.cli.options import (
+    ForceOption,
+    FormatOption,
+    GuessesOption,
+    IncompleteOption,
+    JsonOption,
+    reading,
+)
 from relsage.errors import InputError
 
 if TYPE_CHECKING:
@@ -47,6 +54,8 @@ def train(
         str, typer.Option(metavar="auto|full|half", help="auto: mixed where it is faster.")
     ] = "auto",
     resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in --out.")] = False,
+    format: FormatOption = None,
+    allow_incomplete: IncompleteOption = False,
     accept_guesses: GuessesOption = False,
     force: ForceOption = False,
     json: JsonOption = False,
@@ -67,12 +76,13 @@ def train(
         raise InputError(f"an option is out of range: {error}") from error
     inputs = formats.files_read([*data, validation], images, start, start.partition(":")[2])
     check_output(out, force=True, inputs=inputs)  # the trainer knows whether the file is its own
+    told = reading(format, allow_incomplete)
     scenes = chain.from_iterable(
-        formats.stream_scenes(path, images=images, split="train") for path in data
+        formats.stream_scenes(path, images=images, split="train", **told) for path in data
     )
     examples = gather_examples(scenes, images, accept_guesses=accept_guesses)
     held_out = validation and gather_examples(
-        formats.read_scenes(validation, images=images, split="test"), images
+        formats.read_scenes(validation, images=images, split="val", **told), images
     )
 
     from relsage.detection.training import Trainer

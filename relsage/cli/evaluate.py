@@ -12,12 +12,15 @@ from relsage.cli.options import (
     BalanceOption,
     ConfigOption,
     ForceOption,
+    FormatOption,
+    IncompleteOption,
     JsonOption,
     ModelOption,
     ScoreReportOption,
     SenseOption,
     detection_settings,
     load_model,
+    reading,
 )
 from relsage.storage.generated import check_generated
 from relsage.storage.names import name_to_share
@@ -72,6 +75,8 @@ def evaluate(
     all_predicates: Annotated[
         bool, typer.Option("--all-predicates", help="List every predicate in the table.")
     ] = False,
+    format: FormatOption = None,
+    allow_incomplete: IncompleteOption = False,
     report: ScoreReportOption = None,
     as_json: JsonOption = False,
     force: ForceOption = False,
@@ -104,9 +109,10 @@ def evaluate(
     )
     detection = detection_settings(config, detector)
 
-    true_scenes = read_scenes(truth_file, images=images, split="test")
-    truth = answers.Truth(true_scenes, images, truth_file)
-    training = [scene for path in train or () for scene in read_scenes(path, split="train")]
+    given = reading(format, allow_incomplete)
+    true_scenes = read_scenes(truth_file, images=images, split="test", **given)
+    truth = answers.Truth(true_scenes, images, truth_file, allow_incomplete=allow_incomplete)
+    training = [s for path in train or () for s in read_scenes(path, split="train", **given)]
     seen = truth.triples_in(training) if training else None
     if predictions:
         source, scenes = predictions.name, truth.read_predictions(predictions, protocol)

@@ -37,6 +37,8 @@ def explain(
     ] = 3,
     model: options.ModelOption = None,
     images: options.ImagesOption = None,
+    format: options.FormatOption = None,
+    allow_incomplete: options.IncompleteOption = False,
     sense: options.SenseOption = None,
     balance: options.BalanceOption = False,
     annotated_pairs: options.AnnotatedPairsOption = False,
@@ -49,7 +51,7 @@ def explain(
 
     loaded = options.load_model(model, sense)
     request = Request(annotated_pairs=annotated_pairs, balance=balance, scores=scores)
-    scene = choose_scene(loaded, data, image, images)
+    scene = choose_scene(loaded, data, image, images, **options.reading(format, allow_incomplete))
     pair, listed = choose_pair(loaded, scene, subject, object_, request)
     why = loaded.explain(
         scene, *pair, request, predicate=predicate or listed, versus=versus, items=items or None

@@ -47,6 +47,8 @@ def train(
         ),
     ] = None,
     sense: options.SenseOption = None,
+    format: options.FormatOption = None,
+    allow_incomplete: options.IncompleteOption = False,
     accept_guesses: options.GuessesOption = False,
     force: ForceOption = False,
 ) -> None:
@@ -54,7 +56,9 @@ def train(
     from relsage.workflows import learning
 
     annotations, senses = (
-        learning.Annotations(data, images, accept_guesses, _WATCH),
+        learning.Annotations(
+            data, images, accept_guesses, _WATCH, options.reading(format, allow_incomplete)
+        ),
         options.parse_senses(sense),
     )
     learner, advice = learning.train(
@@ -77,6 +81,8 @@ def teach(
     model: options.ModelOption = None,
     images: options.ImagesOption = None,
     sense: options.SenseOption = None,
+    format: options.FormatOption = None,
+    allow_incomplete: options.IncompleteOption = False,
     accept_guesses: options.GuessesOption = False,
     force: ForceOption = False,
 ) -> None:
@@ -85,7 +91,9 @@ def teach(
 
     learner, lessons = (
         options.load_model(model, sense),
-        learning.Annotations(data, images, accept_guesses, _WATCH),
+        learning.Annotations(
+            data, images, accept_guesses, _WATCH, options.reading(format, allow_incomplete)
+        ),
     )
     advise(learning.teach(learner, lessons, out, force=force))
     say(f"wrote {out}: {learner.summary}")

@@ -10,6 +10,7 @@ from relsage.cli.console import advise
 
 if TYPE_CHECKING:
     from relsage.detection import DetectionSettings
+    from relsage.formats import ReadOptions
     from relsage.relations import RelationModel
 
 ModelOption = Annotated[
@@ -39,6 +40,17 @@ ImagesOption = Annotated[
     Path | None,
     typer.Option("--images", metavar="DIR", help="The folder with the data's photos."),
 ]
+FormatOption = Annotated[
+    str | None,
+    typer.Option("--format", metavar="NAME", help="The data's format, if it is not recognized."),
+]
+IncompleteOption = Annotated[
+    bool,
+    typer.Option(
+        "--allow-incomplete",
+        help="Go on without Open Images' photos, or without the names for COCO results.",
+    ),
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="JSON lines on stdout, not tables.")]
 ForceOption = Annotated[bool, typer.Option("--force", help="Replace an output that exists.")]
 GuessesOption = Annotated[
@@ -65,6 +77,10 @@ AnnotatedPairsOption = Annotated[
         help="Ask only about the pairs that the data relates, without reading their predicates.",
     ),
 ]
+
+
+def reading(format: str | None, allow_incomplete: bool) -> "ReadOptions":
+    return {"format": format, "allow_incomplete": allow_incomplete}
 
 
 def load_model(path: Path | None, senses: Sequence[str] | None = None) -> "RelationModel":

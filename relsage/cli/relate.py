@@ -16,6 +16,8 @@ def relate(
     shared: results.SharedOptions,
     data: Annotated[Path, typer.Argument(metavar="DATA", help="Objects, in any format read.")],
     images: options.ImagesOption = None,
+    format: options.FormatOption = None,
+    allow_incomplete: options.IncompleteOption = False,
     annotated_pairs: options.AnnotatedPairsOption = False,
 ) -> None:
     """Say how the objects that DATA already has relate."""
@@ -32,7 +34,14 @@ def relate(
     masking = images is not None and (shared.masks or relater.model.has_shapes)
     detection = options.detection_settings(shared.config) if masking or shared.config else None
     settings = model_settings(shared.model, shared.sense)
-    job = relate_job(relater, data, images, settings, detection if masking else None)
+    job = relate_job(
+        relater,
+        data,
+        images,
+        settings,
+        detection if masking else None,
+        **options.reading(format, allow_incomplete),
+    )
     photo_of = _photos(data, images) if shared.draw or shared.report else lambda _: None
     results.show_results(shared, delivery, job, relater, photo_of)
 

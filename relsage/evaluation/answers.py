@@ -1,6 +1,7 @@
 """The truth, and the answers to score against it: from a file, or a model on boxes or photos."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from relsage.detection import DetectionSettings, add_masks
@@ -23,9 +24,15 @@ class Truth:
     """
 
     def __init__(
-        self, scenes: Sequence[Scene], images: Path | None = None, name: object = "the truth"
+        self,
+        scenes: Sequence[Scene],
+        images: Path | None = None,
+        name: object = "the truth",
+        *,
+        allow_incomplete: bool = False,
     ) -> None:
         self.whole, self.images = scenes, images
+        self._read = partial(read_scenes, images=images, allow_incomplete=allow_incomplete)
         self.notes: list[str] = []
         self.missing = 0
         self.photos: list[Path] = []
@@ -54,7 +61,7 @@ class Truth:
 
     def read_predictions(self, path: Path, protocol: Protocol) -> list[Scene]:
         """Anyone's predictions, a scene for each of `scenes`, if they are about this truth."""
-        scenes = read_scenes(path, images=self.images)
+        scenes = self._read(path)
         if not any(scene.relations for scene in scenes):
             self.notes.append(
                 f"{name_to_share(path)} has no relations; is it meant for --detections?"
@@ -63,7 +70,7 @@ class Truth:
 
     def read_detections(self, path: Path) -> list[Scene]:
         """A detector's objects, likewise. Any relations in the file are dropped."""
-        scenes = read_scenes(path, images=self.images)
+        scenes = self._read(path)
         objects = [scene.replace(relations=[], unrelated=[]) for scene in scenes]
         return self._paired(objects, path, given=False)
 

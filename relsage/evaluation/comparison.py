@@ -111,10 +111,12 @@ class Comparison:
         k: int = 70,
         partial: bool = False,
         seed: int = 0,
+        allow_incomplete: bool = False,
     ) -> None:
         self.splits, self.partial, self.seed = splits, partial, seed
         self.training_images = min(len(split.train) for split in splits)
-        self.truth = Truth([scene for split in splits for scene in split.test])
+        tested = [scene for split in splits for scene in split.test]
+        self.truth = Truth(tested, allow_incomplete=allow_incomplete)
         self._ks = sorted({1, k})
         self._seen: list[frozenset[Triple]] = []
         for split in splits:

@@ -6,8 +6,7 @@ import io
 import json
 import logging
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -30,7 +29,6 @@ _OTHER_WORDS = {
     "score": {"confidence", "conf", "probability", "prob"},
     "mask": {"segmentation", "rle"},
     "segmentation": {"mask"},
-    "annotations": {"completions"},
     "image": {"file_name", "filename", "file", "path", "image_path", "image_id", "img", "photo"},
     "objects": {"annotations", "boxes", "detections", "instances"},
     "relations": {"rels", "triples", "triplets", "edges"},
@@ -38,23 +36,38 @@ _OTHER_WORDS = {
 }
 
 
-@contextmanager
-def located(place: object) -> Iterator[None]:
-    """Put a file's or a record's name before whatever goes wrong in the block."""
-    try:
-        yield
-    except RecursionError:
-        raise LimitError(f"{place}: nested too deeply; the limit is about 1,000 levels") from None
-    except OverflowError as error:
-        raise InputError(f"{place}: a number is too large") from error
-    except UnicodeError as error:
-        raise InputError(f"{place}: not UTF-8 text; save it as UTF-8") from error
-    except OSError as error:
-        raise InputError(f"{place}: cannot read: {error.strerror or error}") from error
-    except (InputError, msgspec.DecodeError, csv.Error) as error:
-        # msgspec wraps what a struct's own checks raise.
-        past_limit = isinstance(error, LimitError) or isinstance(error.__cause__, LimitError)
-        raise (LimitError if past_limit else InputError)(f"{place}: {error}") from error
+class located:
+    """Put a file's or a record's name before whatever goes wrong in the block.
+
+    It is entered for every record, and a class costs a quarter of what a generator does.
+    """
+
+    __slots__ = ("place",)
+
+    def __init__(self, place: object) -> None:
+        self.place = place
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if error is None:
+            return
+        place = self.place
+        if isinstance(error, RecursionError):
+            raise LimitError(
+                f"{place}: nested too deeply; the limit is about 1,000 levels"
+            ) from None
+        if isinstance(error, OverflowError):
+            raise InputError(f"{place}: a number is too large") from error
+        if isinstance(error, UnicodeError):
+            raise InputError(f"{place}: not UTF-8 text; save it as UTF-8") from error
+        if isinstance(error, OSError):
+            raise InputError(f"{place}: cannot read: {error.strerror or error}") from error
+        if isinstance(error, InputError | msgspec.DecodeError | csv.Error):
+            # msgspec wraps what a struct's own checks raise.
+            past_limit = isinstance(error, LimitError) or isinstance(error.__cause__, LimitError)
+            raise (LimitError if past_limit else InputError)(f"{place}: {error}") from error
 
 
 def read_lines(path: Path) -> Iterator[str]:
@@ -84,7 +97,7 @@ def load(path: Path, kind: Any) -> Any:
 def decode(text: Json, kind: Any) -> Any:
     """Decode JSON as `kind`. Numbers may be quoted."""
     try:
-        return msgspec.json.decode(text, type=kind, strict=False)
+        return _decoder(kind).decode(text)
     except msgspec.ValidationError:
         raise
     except msgspec.DecodeError:
@@ -95,7 +108,12 @@ def decode(text: Json, kind: Any) -> Any:
     except ValueError as error:
         # Where there is only one line, "line 1" would contradict the file's own line number.
         raise InputError(f"not valid JSON: {error}".replace(" line 1 ", " ")) from error
-    return msgspec.json.decode(msgspec.json.encode(value), type=kind, strict=False)
+    return _decoder(kind).decode(msgspec.json.encode(value))
+
+
+@cache
+def _decoder(kind: Any) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(kind, strict=False)
 
 
 def decode_record(text: Json, kind: type[Record]) -> Record:
@@ -103,17 +121,21 @@ def decode_record(text: Json, kind: type[Record]) -> Record:
 
     If `kind` has `extras`, that gets the keys that are neither its fields nor in its `IGNORED`.
     """
-    fields, known = decode(text, Fields), kind.__struct_fields__
-    check_spelling(tuple(fields), known)
+    fields = decode(text, Fields)
+    others = _own_keys(tuple(fields), kind)
     record: Any = decode(text, kind)
-    if "extras" in known and (others := _others(tuple(fields), kind)):
+    if others:
         record.extras |= {key: decode(fields[key], Any) for key in others}
     return cast(Record, record)
 
 
 @lru_cache(maxsize=256)
-def _others(keys: tuple[str, ...], kind: Any) -> list[str]:
-    return [key for key in keys if key not in (*kind.__struct_fields__, *kind.IGNORED)]
+def _own_keys(keys: tuple[str, ...], kind: Any) -> list[str]:
+    known = kind.__struct_encode_fields__
+    check_spelling(keys, known)
+    if "extras" not in known:
+        return []
+    return [key for key in keys if key not in (*known, *kind.IGNORED)]
 
 
 def check_spelling(keys: tuple[str, ...], known: tuple[str, ...]) -> None:
@@ -140,7 +162,7 @@ def _could_mean(key: str, name: str) -> bool:
 
 def look_up(table: dict[Any, Value] | Sequence[Value], key: Any, what: str) -> Value:
     """The entry for an id. A negative id does not count from the end."""
-    if key in (table if isinstance(table, dict) else range(len(table))):
+    if (key in table) if isinstance(table, dict) else (0 <= key < len(table)):
         return table[key]
     raise InputError(f"there is no {what} with id {key!r} among the {len(table)} listed")
 

@@ -13,6 +13,7 @@ import msgspec
 from msgspec.structs import force_setattr
 
 from relsage.errors import InputError, LimitError
+from relsage.scene import exports
 from relsage.scene.arrays import Names, object_columns
 from relsage.scene.boxes import Box, Convention
 from relsage.scene.mask import Mask
@@ -253,6 +254,21 @@ class Scene(_Record, frozen=True, kw_only=True):
             columns={key: column for key, column in own.items() if column is not None},
             **{"extras": dict(getattr(detections, "metadata", {})), **fields},
         )
+
+    def to_supervision(self, names: Names | None = None) -> Any:
+        """The objects as supervision's `Detections`, with `extras` as its data.
+
+        Class ids are positions in `names`, or else among this scene's sorted labels.
+        """
+        return exports.detections(self, names)
+
+    def to_networkx(self) -> Any:
+        """A `MultiDiGraph`: its nodes are the objects' positions, and its edges the relations."""
+        return exports.graph(self)
+
+    def to_dataframe(self, rows: exports.Rows = "relations") -> Any:
+        """A pandas `DataFrame`, with a row for each of the "relations" or of the "objects"."""
+        return exports.frame(self, rows)
 
     def _repr_png_(self) -> bytes:
         """How a notebook shows the scene."""

@@ -1,9 +1,11 @@
 """Masks as run lengths, checked before pycocotools is trusted with them."""
 
+from copy import copy
 from typing import Any
 
 import msgspec
 import numpy as np
+from msgspec.structs import force_setattr
 from numpy.typing import NDArray
 
 from relsage.errors import InputError, LimitError
@@ -30,9 +32,15 @@ class Mask(msgspec.Struct, frozen=True):
         if pixels.ndim != 2:
             raise InputError(f"a mask is a height × width array, not one of shape {pixels.shape}")
         check_mask_size(pixels.shape)
-        return cls(
-            pixels.shape, encode(np.asfortranarray(pixels != 0).view(np.uint8))["counts"].decode()
-        )
+        return cls.made_by_pycocotools(encode(np.asfortranarray(pixels != 0).view(np.uint8)))
+
+    @staticmethod
+    def made_by_pycocotools(encoded: dict[str, Any]) -> "Mask":
+        """What it has just encoded is sound, and checking takes longer than encoding."""
+        mask = copy(_ONE_PIXEL)
+        force_setattr(mask, "size", tuple(encoded["size"]))
+        force_setattr(mask, "counts", encoded["counts"].decode())
+        return mask
 
     def to_array(self) -> NDArray[np.bool_]:
         from pycocotools.mask import decode
@@ -65,3 +73,6 @@ def _covers(counts: str, pixels: int) -> bool:
     runs = np.add.reduceat((codes & 31) << shifts, starts) - (codes[ends] >> 4 << 5 * lengths)
     runs[1::2], runs[2::2] = runs[1::2].cumsum(), runs[2::2].cumsum()
     return bool(runs.min() >= 0 and runs.max() <= pixels and runs.sum() == pixels)
+
+
+_ONE_PIXEL = Mask((1, 1), "1")

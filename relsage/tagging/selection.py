@@ -2,15 +2,22 @@
 
 from itertools import islice
 from pathlib import Path, PurePath
+from typing import Unpack
 
 from relsage.errors import InputError
-from relsage.formats import stream_scenes
+from relsage.formats import ReadOptions, stream_scenes
 from relsage.lexicon.matching import covers, nearest_labels
 from relsage.relations import RelationModel, Request
 from relsage.scene import Relation, Scene, word_key
 
 
-def choose_scene(model: RelationModel, data: Path, image: str | None, images: Path | None) -> Scene:
+def choose_scene(
+    model: RelationModel,
+    data: Path,
+    image: str | None,
+    images: Path | None,
+    **reading: Unpack[ReadOptions],
+) -> Scene:
     """The scene of a photo, or the one in a data file that `image` names."""
     from relsage.images import SUFFIXES
 
@@ -18,7 +25,7 @@ def choose_scene(model: RelationModel, data: Path, image: str | None, images: Pa
         from relsage.tagging.tagger import Tagger
 
         return Tagger(model).tag(data)
-    scenes = stream_scenes(data, images=images)
+    scenes = stream_scenes(data, images=images, **reading)
     found = list(islice(scenes, 2)) if image is None else [s for s in scenes if _named(s, image)]
     found = [scene for scene in found if scene.image == image][:1] or found
     if not found:

@@ -1,14 +1,14 @@
 """Training, teaching and editing a model file."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from relsage.advice import Advice
 from relsage.config import read_config
 from relsage.errors import InputError
-from relsage.formats import files_read, stream_scenes
+from relsage.formats import ReadOptions, files_read, stream_scenes
 from relsage.formats.decoding import located
 from relsage.relations import RelationModel, RelationSettings
 from relsage.scene import Scene, SceneObject, word_key
@@ -27,6 +27,7 @@ class Annotations:
     images: Path | None = None
     accept_guesses: bool = False
     watch: Callable[[Iterable[Any]], Iterable[Any]] = iter
+    reading: ReadOptions = field(default_factory=ReadOptions)
 
     def by_dataset(self, names: Sequence[str]) -> list[tuple[str, "Annotations"]]:
         """The files under each name: one name for all, or one for each file."""
@@ -43,7 +44,7 @@ class Annotations:
     def scenes(self, masks: "DetectionSettings | None") -> Iterator[Scene]:
         stated = False
         for path in self.files:
-            scenes = stream_scenes(path, images=self.images, split="train")
+            scenes = stream_scenes(path, images=self.images, split="train", **self.reading)
             if masks and self.images:
                 from relsage.detection import add_masks
 

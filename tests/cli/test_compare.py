@@ -89,5 +89,7 @@ def test_mistakes_are_refused_before_anything_trains(cli, arguments, cause):
 
 
 def test_the_default_beats_the_frequency_table_on_open_images(rows, data):
-    table = rows(data / "openimages", "--methods", "default,frequency", "-k", 1)
+    table = rows(
+        data / "openimages", "--allow-incomplete", "--methods", "default,frequency", "-k", 1
+    )
     assert table["default"]["recall@50"] > table["frequency"]["recall@50"]

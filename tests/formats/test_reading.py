@@ -78,7 +78,6 @@ def test_a_folder_of_several_datasets_lists_them(make_sample):
         ("coco", '"predicate_id": 0', '"predicate_id": 1', r"'17.jpg': .*no predicate"),
         ("coco", '"id": 71, "image_id": 17', '"id": 71, "image_id": 3', r"no image with id '3'"),
         ("coco", '"id": 70', '"id": 71', r"'17.jpg': .*ids of their own"),
-        ("coco", "40, 60]", "-40, 60]", r"annotation 71: .*reversed"),
         ("coco", "40, 60]", "NaN, 60]", r"annotation 71: .*nan"),
         ("coco", "rel_annotations", "rel_anotations", r"did you mean 'rel_annotations'"),
         ("coco", '"segmentation": []', '"segmentation": [[1,2,3,4,5,NaN]]', r"70: a polygon"),
@@ -97,7 +96,6 @@ def test_a_folder_of_several_datasets_lists_them(make_sample):
         ("openimages", ",ride", ",", r"line 2: a predicate"),
         ("openimages", "XMax2", "XMux2", r"line 1: .*XMax2"),
         ("labelstudio", '"to_id": "a"', '"to_id": "z"', r"task 1 \(17.jpg\): .*'z'"),
-        ("labelstudio", '"width": 20,', '"width": -20,', r"task 1.*region 'a': .*reversed"),
         ("labelstudio", '"width": 20,', '"width": NaN,', r"task 1.*region 'a': .*nan"),
         ("labelstudio", '"labels"', '"label"', r"task 1.*did you mean 'labels'"),
         ("results", '"category_id": 5', '"category_id": 500', r"box 1: .*no category"),
@@ -189,14 +187,17 @@ def test_open_images_as_a_spreadsheet_saves_it(make_sample):
     assert read(sample) == [sample.expected]
 
 
-def test_open_images_without_photos_stays_in_its_units(make_sample):
-    (scene,) = read_scenes(make_sample("openimages").path)
+def test_open_images_without_photos_is_refused_or_stays_in_its_units(make_sample):
+    path = make_sample("openimages").path
+    with pytest.raises(InputError, match=r"such as 17; give --images.*--allow-incomplete"):
+        read_scenes(path)
+    (scene,) = read_scenes(path, allow_incomplete=True)
     assert (scene.objects[0].box, scene.width) == ((0.1, 0.1, 0.3, 0.7), None)
 
 
 def test_boxes_from_0_to_1_are_not_taken_for_pixels(make_sample, tmp_path):
     sample = make_sample("openimages")
-    write_scenes(read_scenes(sample.path), tmp_path / "unsized.jsonl")
+    write_scenes(read_scenes(sample.path, allow_incomplete=True), tmp_path / "unsized.jsonl")
     with pytest.raises(InputError, match="'17': its boxes are in units of 0 to 1"):
         read_scenes(tmp_path / "unsized.jsonl", images=sample.photos)
 
@@ -209,11 +210,13 @@ def test_visual_genomes_blank_predicates_are_left_out_by_name(make_sample, monke
     assert re.search(r"data\.json: .*empty predicate.*image 17", warnings[0])
 
 
-def test_results_alone_take_cocos_own_names(tmp_path):
+def test_results_alone_take_cocos_own_names_only_if_allowed(tmp_path):
     mask = {"size": [4, 4], "counts": [5, 2, 9]}
     result = {"image_id": 9, "category_id": 90, "segmentation": mask, "score": 0.5}
     (tmp_path / "found.json").write_text(json.dumps([result]))
-    (scene,) = read_scenes(tmp_path / "found.json")
+    with pytest.raises(InputError, match=r"instances file.*--allow-incomplete"):
+        read_scenes(tmp_path / "found.json")
+    (scene,) = read_scenes(tmp_path / "found.json", allow_incomplete=True)
     thing = scene.objects[0]
     assert (scene.image, thing.label, thing.box) == ("000000000009.jpg", "toothbrush", (1, 1, 2, 3))
 
@@ -363,7 +366,8 @@ def test_real_datasets(data):
     for scene in stream_scenes(data / "vrd/lu2016/predt_predictions.jsonl"):
         assert {thing.box for thing in scene.objects} == boxes[scene.image]
     rows = next((data / "openimages").glob("*validation*")).read_text().splitlines()[1:]
-    relations = [r for scene in read_scenes(data / "openimages") for r in scene.relations]
+    scenes = read_scenes(data / "openimages", allow_incomplete=True)
+    relations = [r for scene in scenes for r in scene.relations]
     assert len(relations) == sum(not row.endswith(",is") for row in rows)
 
 

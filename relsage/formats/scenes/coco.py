@@ -1,15 +1,16 @@
 """COCO instances, with relations inside the file or in rel.json beside it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from pathlib import Path
-from typing import Any, BinaryIO, ClassVar, TypeVar
+from typing import Any, BinaryIO, ClassVar, Literal, TypeVar
 
 import msgspec
 
 from relsage.errors import InputError
 from relsage.formats.decoding import (
     Fields,
+    Json,
     check_spelling,
     decode,
     decode_record,
@@ -18,19 +19,27 @@ from relsage.formats.decoding import (
     look_up,
     mistakable,
 )
+from relsage.formats.scenes import shapes, unsupported
 from relsage.formats.scenes.jsonl import ENCODER
 from relsage.formats.scenes.masks import (
     RunLengths,
-    from_polygons,
     from_run_lengths,
     mask_area,
     mask_box,
+    union,
 )
-from relsage.scene import Box, Mask, Relation, Scene, SceneObject, tidy, to_box
+from relsage.formats.scenes.source import Source
+from relsage.scene import Box, Mask, Relation, Scene, SceneObject, tidy, word_key
+from relsage.storage.names import file_name
 
 REL_FILE = "rel.json"
 
+# What a list of predicates may start with that is not a predicate.
+_BACKGROUND = {"", "background", "bg", "none", "no relation", "no relationship", "n/a", "unrelated"}
+
 Id = int | str
+Blank = Literal[""] | None
+_USUAL = list[list[float]] | RunLengths
 
 
 class Category(msgspec.Struct):
@@ -55,11 +64,12 @@ class _WithExtras(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
 
 
 class Image(_WithExtras):
-    IGNORED = ("license", "coco_url", "flickr_url", "date_captured")
+    IGNORED = ("license", "flickr_url", "date_captured")
     id: Id
     file_name: str | None = None
-    width: int | None = None
-    height: int | None = None
+    width: int | Blank = None
+    height: int | Blank = None
+    coco_url: str | None = None
 
 
 class Annotation(_WithExtras):
@@ -67,7 +77,7 @@ class Annotation(_WithExtras):
     image_id: Id
     category_id: Id
     id: Id | None = None
-    bbox: Box | None = None
+    bbox: list[float] | None = None
     score: float | None = None
     segmentation: msgspec.Raw = msgspec.Raw(b"null")  # large, so decoded one image at a time
 
@@ -91,27 +101,52 @@ _SECTIONS = (
 )
 
 
-def read(path: Path, document: Fields) -> Iterator[Scene]:
+def recognizes(source: Source) -> bool:
+    is_like = source.opener == "{" and bool(source.keys & {"images", "categories"})
+    return is_like and not ("images" not in source.keys and unsupported.by_keys(source))
+
+
+def read(source: Source) -> Iterator[Scene]:
+    document = source.document
     check_spelling(tuple(document), _SECTIONS)
+    if b'"caption"' in (first := bytes(memoryview(document.get("annotations", b""))[:1024])) and (
+        b'"category_id"' not in first and b'"bbox"' not in first
+    ):
+        raise InputError("these are COCO's captions, which have no boxes; name its instances file")
     images = images_by_id(document)
     labels, predicates = (
         names_by_id(document, "categories"),
         names_by_id(document, "rel_categories"),
     )
-    annotations = _parts(document, "annotations", Annotation, images)
+    annotations = annotations_of(document, images)
     links = _parts(document, "rel_annotations", Link, images)
     unrelated = _parts(document, "unrelated_annotations", Pair, images)
-    beside = {} if "rel_annotations" in document else _relations_beside(path, images)
+    beside = {} if "rel_annotations" in document else _relations_beside(source, images)
     for key, image in images.items():
-        with located(f"image {image.file_name or image.id!r}"):
-            scene = make_scene(image, annotations[key], labels)
-            places = _places(annotations[key]) if links[key] or unrelated[key] else {}
-            scene = scene.replace(
-                relations=beside.get(key)
-                or [_relation(link, places, predicates) for link in links[key]],
-                unrelated=[_ends(pair, places) for pair in unrelated[key]],
-            )
+        with located(place := f"image {image.file_name or image.id!r}"):
+            # rel.json counts every annotation, so then none may be left out.
+            drawn = [each for each in annotations[key] if key in beside or not _is_blank(each)]
+            if len(drawn) < len(annotations[key]):
+                source.note("annotations with an empty box are left out of", place)
+            scene = make_scene(source, image, drawn, labels)
+            if key in beside:
+                scene = scene.replace(relations=beside[key])
+            if key in links or key in unrelated:
+                places = _places(drawn)
+                scene = scene.replace(
+                    relations=beside.get(key)
+                    or [_relation(link, places, predicates) for link in links[key]],
+                    unrelated=[_ends(pair, places) for pair in unrelated[key]],
+                )
         yield scene
+
+
+def annotations_of(document: Fields, images: dict[str, Image]) -> dict[str, list[Annotation]]:
+    return _parts(document, "annotations", Annotation, images)
+
+
+def _is_blank(annotation: Annotation) -> bool:
+    return annotation.bbox == [] and not re.search(rb"\d", annotation.segmentation)
 
 
 def _section(document: Fields, name: str, kind: Any) -> list[Any]:
@@ -137,9 +172,7 @@ def names_by_id(document: Fields, section: str) -> dict[str, str]:
     return names
 
 
-def group_by_image(
-    records: list[msgspec.Raw], name: str, kind: type[Part]
-) -> dict[str, list[Part]]:
+def group_by_image(records: Iterable[Json], name: str, kind: type[Part]) -> dict[str, list[Part]]:
     groups = defaultdict(list)
     for position, record in enumerate(records):
         with located(f"{name}[{position}]"):
@@ -158,39 +191,82 @@ def _parts(
     return groups
 
 
-def make_scene(image: Image, annotations: list[Annotation], labels: dict[str, str]) -> Scene:
-    objects = []
+def make_scene(
+    source: Source, image: Image, annotations: list[Annotation], labels: dict[str, str]
+) -> Scene:
+    name = _name(source, image)
+    size, objects = source.size(name, image.width or None, image.height or None), []
     for number, annotation in enumerate(annotations, 1):
         with located(f"box {number}" if annotation.id is None else f"annotation {annotation.id}"):
-            objects.append(_object(annotation, image, labels))
-    name = image.file_name if image.file_name is not None else str(image.id)
-    # Some tools write 0 for a size that they do not know.
-    width, height = image.width or None, image.height or None
-    return Scene(image=name, width=width, height=height, objects=objects, extras=image.extras)
+            outlines, mask = _segmentation(annotation.segmentation)
+            if outlines:
+                mask = shapes.mask_within(outlines, size)
+                if None in size:
+                    source.note("polygons give no masks without a size (--images) for", name)
+            label = look_up(labels, str(annotation.category_id), "category")
+            box = _box(annotation, outlines, mask)
+            objects.append(SceneObject(label, box, annotation.score, mask, annotation.extras))
+    return Scene(image=name, width=size[0], height=size[1], objects=objects, extras=image.extras)
 
 
-def _object(annotation: Annotation, image: Image, labels: dict[str, str]) -> SceneObject:
-    mask = _mask(annotation, image)
-    if annotation.bbox is not None:
-        box = to_box(annotation.bbox, "xywh")
-    elif mask is not None:
-        box = mask_box(mask)
-    else:
-        raise InputError("it has neither 'bbox' nor 'segmentation'")
-    label = look_up(labels, str(annotation.category_id), "category")
-    return SceneObject(label, box, annotation.score, mask, annotation.extras)
+def _name(source: Source, image: Image) -> str:
+    """LVIS names a photo by its address: 1.0 only so, and 0.5 also by its name of 2014."""
+    if image.coco_url and not (image.file_name and source.photo(image.file_name)):
+        name = file_name(image.coco_url)
+        if not image.file_name or source.photo(name):
+            return name
+    return str(image.id) if image.file_name is None else image.file_name
 
 
-def _mask(annotation: Annotation, image: Image) -> Mask | None:
-    with located("segmentation"):
-        shape = decode(annotation.segmentation, list[list[float]] | RunLengths | None)
+def _box(annotation: Annotation, outlines: list[list[float]], mask: Mask | None) -> Box:
+    sides = annotation.bbox
+    if not sides or (mask and not any(sides)):
+        if mask is None and not outlines:
+            raise InputError("it has neither 'bbox' nor 'segmentation'")
+        return mask_box(mask) if mask else shapes.box_around([x for o in outlines for x in o])
+    if len(sides) != 4:
+        raise InputError(f"a bbox is x, y, width and height, not {sides[:8]}")
+    x, y, width, height = sides
+    box = tidy(x), tidy(y), tidy(x + width), tidy(y + height)
+    own = annotation.extras.get("attributes")
+    if isinstance(own, dict) and isinstance(own.get("rotation"), int | float) and not mask:
+        # CVAT writes a turned box as it was before the turn. Ours is not to be turned again.
+        degrees, own["rotation"] = own["rotation"], 0.0
+        return shapes.box_around(shapes.rectangle(box, degrees))
+    return shapes.box_around(box) if width < 0 or height < 0 else box
+
+
+def _segmentation(text: msgspec.Raw) -> tuple[list[list[float]], Mask | None]:
+    """Polygons, or else a mask."""
+    if len(text) <= len(b"null"):
+        return [], None
+    try:
+        shape = decode(text, _USUAL)
+    except msgspec.ValidationError:
+        with located("segmentation"):
+            return _unusual_segmentation(decode(text, Any))
     if isinstance(shape, RunLengths):
-        return from_run_lengths(shape)
+        return [], from_run_lengths(shape)
+    if len(shape) > 2 and len(shape[0]) == 2 and all(len(point) == 2 for point in shape):
+        return [[side for point in shape for side in point]], None
+    return [outline for outline in shape if outline], None
+
+
+def _unusual_segmentation(shape: Any) -> tuple[list[list[float]], Mask | None]:
+    """Empty, a polygon without its list, polygons of points, or a list of run lengths."""
     if not shape:
-        return None
-    if not (image.width and image.height):
-        raise InputError("a polygon needs its image's width and height")
-    return from_polygons(shape, image.width, image.height)
+        return [], None
+    first = shape[0] if isinstance(shape, list) else shape
+    if isinstance(first, dict):
+        listed = shape if isinstance(shape, list) else [shape]
+        masks = list(map(from_run_lengths, msgspec.convert(listed, list[RunLengths], strict=False)))
+        if len({mask.size for mask in masks}) > 1:
+            raise InputError("its masks differ in size")
+        return [], union(masks)
+    if isinstance(first, list):
+        outlines = msgspec.convert(shape, list[list[tuple[float, float]]], strict=False)
+        return [[side for point in outline for side in point] for outline in outlines], None
+    return [msgspec.convert(shape, list[float], strict=False)], None
 
 
 def _places(annotations: list[Annotation]) -> dict[str, int]:
@@ -211,8 +287,9 @@ def _relation(link: Link, places: dict[str, int], predicates: dict[str, str]) ->
     return Relation(subject, predicate, object_, link.score, link.extras)
 
 
-def _relations_beside(path: Path, images: dict[str, Image]) -> dict[str, list[Relation]]:
-    """The relations in rel.json, which holds every split, where predicate 0 is background."""
+def _relations_beside(source: Source, images: dict[str, Image]) -> dict[str, list[Relation]]:
+    """The relations in rel.json, which holds every split."""
+    path = source.path
     if not path.with_name(REL_FILE).is_file():
         return {}
     document = load(path.with_name(REL_FILE), Fields)
@@ -227,13 +304,17 @@ def _relations_beside(path: Path, images: dict[str, Image]) -> dict[str, list[Re
         fitting = [name for name in fitting if name.lower() in path.stem.lower()] or fitting
         if len(fitting) > 1:
             raise InputError(f"{' and '.join(fitting)} both fit; put one in {path.name}'s name")
+        if not fitting:
+            source.note(f"there are no relations: no split of {REL_FILE} has the ids in", path.name)
+        # Predicate 0 is background in Visual Genome's file, and `at` in Open Images'.
+        background = 0 if predicates and word_key(predicates[0]) in _BACKGROUND else None
         relations = {}
         for key, rows in splits[fitting[0]].items() if fitting else ():
             with located(f"image {key}"):
                 relations[key] = [
                     Relation(subject, look_up(predicates, predicate, "predicate"), object_)
                     for subject, object_, predicate in decode(rows, list[tuple[int, int, int]])
-                    if predicate != 0
+                    if predicate != background
                 ]
     return relations
 

@@ -8,7 +8,8 @@ from pathlib import Path
 import msgspec
 
 from relsage.errors import InputError
-from relsage.formats.decoding import Fields, load, located, look_up
+from relsage.formats.decoding import Fields, load, located
+from relsage.formats.scenes import yolo
 from relsage.formats.scenes.coco import (
     Annotation,
     Image,
@@ -17,10 +18,11 @@ from relsage.formats.scenes.coco import (
     make_scene,
     names_by_id,
 )
+from relsage.formats.scenes.source import GO_ON, Source
 from relsage.scene import Scene
 
 # The labels of ids 1 to 90. COCO leaves ten ids unused.
-_COCO_LABELS = (
+_LISTED = (
     "person,bicycle,car,motorcycle,airplane,bus,train,truck,boat,traffic light,fire hydrant,,"
     "stop sign,parking meter,bench,bird,cat,dog,horse,sheep,cow,elephant,bear,zebra,giraffe,,"
     "backpack,umbrella,,,handbag,tie,suitcase,frisbee,skis,snowboard,sports ball,kite,"
@@ -30,30 +32,60 @@ _COCO_LABELS = (
     "microwave,oven,toaster,sink,refrigerator,,book,clock,vase,scissors,teddy bear,hair drier,"
     "toothbrush"
 )
+COCO_LABELS = {str(id_): label for id_, label in enumerate(_LISTED.split(","), 1) if label}
 
+Results = dict[str, list[Annotation]]
 Listing = tuple[dict[str, Image], dict[str, str]]
 """The images and the labels, by id."""
 
 
-def read(path: Path, results: list[msgspec.Raw]) -> Iterator[Scene]:
-    """Results hold only ids. Names come from the COCO file that they answer, if it is near."""
-    annotations = group_by_image(results, "result", Annotation)
-    images, labels = _answered_file(path, annotations) or _coco_itself(path, annotations)
+def recognizes(source: Source) -> bool:
+    return source.opener == "[" and bool(source.keys & {"category_id", "bbox"})
+
+
+def nearby_files(path: Path) -> list[Path]:
+    """The JSON files beside this one, and any instances in the folder above."""
+    above = path.absolute().parent.parent.glob("instances*.json")
+    return [*sorted(set(path.parent.glob("*.json")) - {path}), *sorted(above)]
+
+
+def read(source: Source) -> Iterator[Scene]:
+    """Results hold only ids. Names come from the COCO file that they answer, or from YOLO's."""
+    results = group_by_image(source.records, "result", Annotation)
+    names = {key: _pop_file_name(group) for key, group in results.items()}
+    images, labels = (
+        _answered_file(source.path, results, names)
+        or _by_yolo_names(source.path, names)
+        or _coco_itself(source, names)
+    )
     for key, image in images.items():
         with located(f"image {image.file_name or image.id!r}"):
-            scene = make_scene(image, annotations[key], labels)
+            scene = make_scene(source, image, results.get(key, []), labels)
         yield scene
 
 
-def _answered_file(path: Path, results: dict[str, list[Annotation]]) -> Listing | None:
+def _pop_file_name(results: list[Annotation]) -> str | None:
+    """Ultralytics names the photo in each result."""
+    names = {str(each.extras.pop("file_name")) for each in results if "file_name" in each.extras}
+    if len(names) > 1:
+        raise InputError(f"{' and '.join(sorted(names))} have one image_id")
+    return next(iter(names), None)
+
+
+def _answered_file(path: Path, results: Results, names: dict[str, str | None]) -> Listing | None:
     used = {str(result.category_id) for group in results.values() for result in group}
     fitting: dict[str, Listing] = {}
-    for other in sorted(set(path.parent.glob("*.json")) - {path}):
-        with suppress(InputError):  # not every JSON file is COCO, or has these ids
-            document = load(other, Fields)
+    for other in nearby_files(path):
+        with suppress(InputError, msgspec.DecodeError):  # not every file is COCO with these ids
+            document = load(other, Fields) if other.parent == path.parent else {}
             images, labels = images_by_id(document), names_by_id(document, "categories")
-            if results.keys() <= images.keys():
-                fitting[other.name] = images, {id_: look_up(labels, id_, "") for id_ in used}
+            # Ultralytics' ids are not a COCO file's, unless its photos are named by theirs.
+            if results.keys() <= images.keys() and all(
+                name in (None, Path(images[key].file_name or name or "").name)
+                for key, name in names.items()
+            ):
+                fitting[other.name] = images, {id_: labels[id_] for id_ in used & {*labels}}
+    fitting = {name: each for name, each in fitting.items() if len(each[1]) == len(used)} or fitting
     listing = next(iter(fitting.values()), None)
     if any(other != listing for other in fitting.values()):
         raise InputError(f"{' and '.join(fitting)} read its ids differently; keep one beside it")
@@ -62,11 +94,27 @@ def _answered_file(path: Path, results: dict[str, list[Annotation]]) -> Listing 
     return listing
 
 
-def _coco_itself(path: Path, results: dict[str, list[Annotation]]) -> Listing:
-    logging.getLogger("relsage").warning(
-        f"{path}: ids are read as those of the COCO dataset; for another, put its instances "
-        "file in the same folder"
-    )
-    images = {key: Image(key, f"{key:0>12}.jpg" if key.isdigit() else key) for key in results}
-    labels = {str(id_): label for id_, label in enumerate(_COCO_LABELS.split(","), 1) if label}
-    return images, labels
+def _by_yolo_names(path: Path, names: dict[str, str | None]) -> Listing | None:
+    """Ultralytics counts its classes from 1, but may give COCO's 80 their ids of 1 to 90."""
+    file = yolo.names_file(path)
+    if file is None or file.parent.absolute() != path.parent.absolute() or None in names.values():
+        return None
+    classes = yolo.read_dataset(file).classes
+    if len(classes) == len(COCO_LABELS):
+        return None
+    images = {key: Image(key, name) for key, name in names.items()}
+    return images, {str(id_ + 1): label for id_, label in classes.items()}
+
+
+def _coco_itself(source: Source, names: dict[str, str | None]) -> Listing:
+    if not source.reading.allow_incomplete:
+        raise InputError(
+            "COCO results hold only ids; put the instances file that they answer beside them (for "
+            f"Ultralytics', data.yaml), or take the ids as the COCO dataset's with {GO_ON}"
+        )
+    logging.getLogger("relsage").warning(f"{source.path}: ids are read as the COCO dataset's")
+    images = {
+        key: Image(key, name or (f"{key:0>12}.jpg" if key.isdigit() else key))
+        for key, name in names.items()
+    }
+    return images, COCO_LABELS

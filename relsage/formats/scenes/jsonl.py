@@ -1,5 +1,6 @@
 """Relsage's own format: one scene a line."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, BinaryIO
@@ -8,7 +9,9 @@ import msgspec
 
 from relsage.errors import InputError
 from relsage.formats.decoding import Json, check_spelling, decode, located, mistakable
+from relsage.formats.scenes import unsupported
 from relsage.formats.scenes.masks import RunLengths, from_run_lengths
+from relsage.formats.scenes.source import Source
 from relsage.scene import Relation, Scene, SceneObject
 
 _DECODER = msgspec.json.Decoder(Scene)
@@ -23,19 +26,39 @@ def _plain(value: Any) -> Any:
 ENCODER = msgspec.json.Encoder(enc_hook=_plain)
 
 
-def read(lines: Iterable[tuple[int, str]]) -> Iterator[Scene]:
-    for number, line in lines:
-        if not line.isspace():
-            with located(f"line {number}"):
-                scene = decode_scene(line.rstrip())
-            yield scene
+def recognizes(source: Source) -> bool:
+    if _is_broken_line(source):
+        return True
+    keys = source.keys
+    if "image" in keys:
+        return "objects" in keys or (source.opener == "{" and not unsupported.by_keys(source))
+    is_others = keys & {"image_id", "id", "annotation", "annotations"} or unsupported.by_keys(
+        source
+    )
+    # Where another format has objects too, ours are told by their boxes.
+    return "objects" in keys and (
+        not is_others or b'"box"' in bytes(source.fields.get("objects", b""))
+    )
 
 
-def read_array(records: list[msgspec.Raw]) -> Iterator[Scene]:
-    for number, record in enumerate(records, 1):
-        with located(f"scene {number}"):
+def read(source: Source) -> Iterator[Scene]:
+    if source.line_fields is not None or _is_broken_line(source):
+        records: Iterable[tuple[str, Json]] = (
+            (f"line {number}", line.rstrip()) for number, line in source.lines() if line.strip()
+        )
+    else:
+        records = ((f"scene {n}", record) for n, record in enumerate(source.records, 1))
+    for place, record in records:
+        with located(place):
             scene = decode_scene(record)
         yield scene
+
+
+def _is_broken_line(source: Source) -> bool:
+    """Whether a file that is named as JSON Lines starts with a line that is not JSON."""
+    if source.path.suffix.lower() not in (".jsonl", ".ndjson") or source.opener != "{":
+        return False
+    return source.line_fields is None and not re.search(r"[{[,]\s*$", source.head[0][1][-80:])
 
 
 def write(scenes: Iterable[Scene], file: BinaryIO) -> None:

@@ -1,162 +1,155 @@
-"""Label Studio's JSON export: rectangles and polygons in per cent, and their relations."""
+"""Label Studio's JSON: tasks with their annotations or predictions, whole or a file each."""
 
-import math
 import re
+from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any
 from urllib.parse import unquote
 
 import msgspec
 
 from relsage.errors import InputError
-from relsage.formats.decoding import decode_record, located, look_up, remark
-from relsage.formats.scenes.masks import from_polygons, polygon_box
-from relsage.scene import Relation, Scene, SceneObject, to_box
+from relsage.formats.decoding import Json, decode, decode_record, located
+from relsage.formats.scenes.labelstudio_regions import Annotation, Result, make_scene
+from relsage.formats.scenes.labelstudio_tasks import KEPT, Kept
+from relsage.formats.scenes.source import Source, fields_of
+from relsage.scene import Scene
 
-if TYPE_CHECKING:
-    from relsage.images import PhotoFolder
+_PHOTO = re.compile(r"\.(jpe?g|png|gif|bmp|tiff?|webp|avif|heic)($|[?#&])", re.IGNORECASE)
 
-
-class Shape(msgspec.Struct):
-    x: float | None = None
-    y: float | None = None
-    width: float | None = None
-    height: float | None = None
-    rotation: float = 0
-    points: list[tuple[float, float]] = []
-    rectanglelabels: list[str] = []
-    polygonlabels: list[str] = []
-    labels: list[str] = []  # where the shape and its label are separate controls
-
-
-class Result(msgspec.Struct):
-    """A region, something said about one, or a relation."""
-
-    id: str | int | None = None
-    value: msgspec.Raw = msgspec.Raw(b"{}")
-    original_width: int | None = None
-    original_height: int | None = None
-    score: float | None = None
-    from_id: str | int | None = None
-    to_id: str | int | None = None
-    labels: list[str] | None = None
-    direction: Literal["right", "left", "bi"] = "right"
-
-
-class Annotation(msgspec.Struct):
-    result: list[msgspec.Raw]
-    was_cancelled: bool = False
-    ground_truth: bool = False
+View = tuple[str, int | None]
+"""One of a task's photos: its key in the data, and its position if that holds a list."""
 
 
 class Task(msgspec.Struct):
     data: dict[str, Any]
-    annotations: list[Annotation] = []
+    annotations: list[Annotation] | None = None
+    completions: list[Annotation] | None = None  # as versions before 1.0 call them
+    predictions: list[Annotation | int] | None = None  # an export may give only their ids
+
+    @property
+    def done(self) -> list[Annotation]:
+        done = [
+            each for each in self.annotations or self.completions or () if not each.was_cancelled
+        ]
+        return [each for each in done if each.ground_truth] or done
+
+    @property
+    def guess(self) -> Annotation | None:
+        """The last prediction, if nobody has annotated the task."""
+        guesses = [each for each in self.predictions or () if isinstance(each, Annotation)]
+        return guesses[-1] if guesses and not self.done else None
 
 
-def read(path: Path, tasks: list[msgspec.Raw], photos: "PhotoFolder | None") -> Iterator[Scene]:
-    several = []
-    losses: dict[str, list[str]] = {}
-    for number, record in enumerate(tasks, 1):
+def recognizes(source: Source) -> bool:
+    return {"result", "task"} <= source.keys or bool(fields_of(source.fields.get("data", b"")))
+
+
+def read(source: Source) -> Iterator[Scene]:
+    tasks = []
+    for number, record in enumerate(source.records, 1):
         with located(f"task {number}"):
-            task = decode_record(record, Task)
-            image = _image_name(task, photos)
-        place = f"task {number} ({image})"
-        done = [annotation for annotation in task.annotations if not annotation.was_cancelled]
-        done = [annotation for annotation in done if annotation.ground_truth] or done
-        with located(place):
-            results = [decode_record(result, Result) for result in done[-1].result] if done else []
-            scene, lost = _scene(image, results)
-        own = {key: value for key, value in task.data.items() if key != _image_key(task)}
+            tasks.append(_task(record))
+    is_reviewed = any(task.done for task in tasks)
+    for number, task in enumerate(tasks, 1):
+        with located(f"task {number}"):
+            done, guess = task.done, task.guess
+            annotation = done[-1] if done else guess or Annotation([])
+            views = _views(task.data, annotation.result or [])
+            kept = msgspec.convert(task.data.get(KEPT, {}), Kept, strict=False)
+            names = {view: kept.image or _name(source, task.data, view) for view in views}
+        place = f"task {number} ({', '.join(names.values())})"
+        if guess and is_reviewed:
+            source.note("tasks that have only predictions are left out", place)
+            continue
+        if guess:
+            source.note("there are only predictions, which nobody has reviewed, for", place)
         if len(done) > 1:
-            several.append(place)
-        for loss in lost:
-            losses.setdefault(loss, []).append(place)
-        yield scene.replace(extras=own)
-    remark(path, "only the last of several annotations is read for", several)
-    for loss, places in losses.items():
-        remark(path, loss, places)
+            source.note("only the last of several annotations is read for", place)
+        with located(place):
+            _check_arrows(annotation.result or [])
+        shown = {KEPT, *(key for key, _ in views)}
+        own = {key: value for key, value in task.data.items() if key not in shown} | kept.extras
+        for view, results in views.items():
+            with located(place):
+                scene = make_scene(source, place, names[view], results, kept, guess)
+            yield scene.replace(extras=own) if own else scene
 
 
-def _image_key(task: Task) -> str:
-    texts = [key for key, value in task.data.items() if isinstance(value, str)]
-    return texts[0] if len(texts) == 1 and "image" not in task.data else "image"
+def _task(record: Json) -> Task:
+    """Cloud storage gets each annotation with its task inside."""
+    fields = fields_of(record)
+    if "data" in fields or "task" not in fields:
+        return decode_record(record, Task)
+    if "data" not in fields_of(fields["task"]):
+        raise InputError("this annotation does not name its photo; export the tasks as JSON")
+    data = decode(fields_of(fields["task"])["data"], dict[str, Any])
+    return Task(data, [decode(record, Annotation)])
 
 
-def _image_name(task: Task, photos: "PhotoFolder | None") -> str:
-    address = task.data.get(_image_key(task))
-    if not isinstance(address, str):
-        raise InputError("its data has no 'image'")
+def _views(data: dict[str, Any], results: list[Result]) -> dict[View, list[Result]]:
+    """Each photo's regions, with every arrow. A region names a tag, which need not be a key."""
+    tags = {result.to_name for result in results if result.is_drawn}
+    keys = {tag: _key(data, tag, alone=len(tags) == 1) for tag in tags} or {"": _key(data, "")}
+    views: dict[View, list[Result]] = defaultdict(list)
+    for key in sorted(set(keys.values()), key=list(data).index):
+        is_list = isinstance(data[key], list)
+        views |= {(key, n): [] for n in (range(len(data[key])) if is_list else [None])}
+    for result in results:
+        if result.to_name in keys and not result.is_arrow:
+            key = keys[result.to_name]
+            view = key, _position(result) if isinstance(data[key], list) else None
+            if view not in views:
+                raise InputError(f"region {result.id!r} is on photo {view[1]}, which it lacks")
+            views[view].append(result)
+    arrows = [result for result in results if result.is_arrow]
+    return {view: regions + arrows for view, regions in views.items()}
+
+
+def _check_arrows(results: list[Result]) -> None:
+    ends = {end for result in results if result.is_arrow for end in (result.from_id, result.to_id)}
+    for end in ends - {result.id for result in results}:
+        raise InputError(f"a relation has the end {end!r}, and there is no such region")
+
+
+def _position(result: Result) -> int:
+    """A Repeater numbers its tags."""
+    numbered = re.search(r"_(\d{1,9})$", result.to_name)
+    return int(numbered[1]) if numbered and result.item_index is None else result.item_index or 0
+
+
+def _key(data: dict[str, Any], tag: str, *, alone: bool = True) -> str:
+    usable = [key for key, value in data.items() if _address(value) and key != KEPT]
+    photos = [key for key in usable if _PHOTO.search(_address(data[key]))]
+    if tag in (photos or usable):
+        return tag
+    lists = [key for key in photos if isinstance(data[key], list)]
+    if not alone and len(photos) > 1 and not (len(lists) == 1 and re.search(r"_\d+$", tag)):
+        raise InputError(f"cannot tell which of {photos} the tag {tag!r} shows; name them alike")
+    for choice in lists * (not alone), ["image"] * ("image" in usable), photos, usable:
+        if len(choice) == 1 or (choice and not tag and choice is photos):
+            return choice[0]
+    raise InputError("its data has no 'image'")
+
+
+def _address(value: Any) -> str:
+    """A text itself, or the first in a list or a record."""
+    if isinstance(value, dict | list):
+        texts = list(map(_address, value.values() if isinstance(value, dict) else value[:1]))
+        return next(
+            filter(_PHOTO.search, texts), texts[0] if isinstance(value, list) and texts else ""
+        )
+    return value if isinstance(value, str) else ""
+
+
+def _name(source: Source, data: dict[str, Any], view: View) -> str:
+    key, position = view
+    address = _address(data[key] if position is None else data[key][position])
     if local := re.search(r"/data/local-files/?\?d=([^&]*)", address):
         return unquote(local[1])
     if upload := re.search(r"/upload/(?:\d+/)?((?:[0-9a-f]{8}-)?([^/?]+))$", address):
         # An upload gains a random prefix, which exported photos keep and the user's own lack.
         stored, original = unquote(upload[1]), unquote(upload[2])
-        return stored if photos is not None and photos.get(stored) else original
+        return stored if source.photo(stored) else original
     url = re.match(r"\w+://[^/]*/([^?#]*)", address)
     return unquote(url[1]) if url else address
-
-
-def _scene(image: str, results: list[Result]) -> tuple[Scene, list[str]]:
-    """The scene, and what to say of the regions and relations that it leaves out."""
-    links = [result for result in results if (result.from_id, result.to_id) != (None, None)]
-    objects: list[SceneObject] = []
-    places: dict[str | int | None, int | None] = {}  # None for a region that is left out
-    width = height = None
-    for result in results:
-        with located(f"region {result.id!r}"):
-            thing = _object(result)
-        if thing is not None and (result.id is None or places.get(result.id) is None):
-            places[result.id] = len(objects)
-            objects.append(thing)
-        if result.original_width is not None:
-            places.setdefault(result.id, None)
-            width, height = result.original_width, result.original_height
-    relations = [relation for link in links for relation in _relations(link, places)]
-    scene = Scene(image=image, width=width, height=height, objects=objects, relations=relations)
-    lost = []
-    if None in places.values():
-        lost.append("regions other than labeled rectangles and polygons are left out of")
-    if not all(link.labels for link in links):
-        lost.append("a relation (an arrow) has no label, and is left out of")
-    return scene, lost
-
-
-def _relations(link: Result, places: dict[str | int | None, int | None]) -> list[Relation]:
-    start, end = look_up(places, link.from_id, "region"), look_up(places, link.to_id, "region")
-    if start is None or end is None:
-        return []
-    ways = {"right": [(start, end)], "left": [(end, start)], "bi": [(start, end), (end, start)]}
-    return [
-        Relation(subject, predicate, object_)
-        for predicate in link.labels or ()
-        for subject, object_ in ways[link.direction]
-    ]
-
-
-def _object(result: Result) -> SceneObject | None:
-    shape = decode_record(result.value, Shape)
-    labels = shape.rectanglelabels or shape.polygonlabels or shape.labels
-    if not labels or (not shape.rectanglelabels and not shape.points and shape.height is None):
-        return None
-    width, height = result.original_width, result.original_height
-    if not (width and height):
-        raise InputError("its per cents need 'original_width' and 'original_height'")
-    if shape.points:
-        polygon = [side for x, y in shape.points for side in (x * width / 100, y * height / 100)]
-        mask = from_polygons([polygon], width, height)
-        return SceneObject(labels[0], polygon_box(polygon), result.score, mask)
-    return SceneObject(labels[0], polygon_box(_corners(shape, width, height)), result.score)
-
-
-def _corners(shape: Shape, width: int, height: int) -> list[float]:
-    """A rectangle's corners in pixels. It turns clockwise about its first corner."""
-    numbers = [shape.x, shape.y, shape.width, shape.height, shape.rotation]
-    given = [number for number in numbers if number is not None and math.isfinite(number)]
-    if len(given) < len(numbers):
-        raise InputError(f"x, y, width, height and rotation should be numbers, not {numbers}")
-    x0, y0, x1, y1 = to_box(given[:4], "xywh", (width / 100, height / 100))
-    cos, sin = math.cos(math.radians(shape.rotation)), math.sin(math.radians(shape.rotation))
-    offsets = [(across, down) for across in (0, x1 - x0) for down in (0, y1 - y0)]
-    return [side for u, v in offsets for side in (x0 + u * cos - v * sin, y0 + u * sin + v * cos)]

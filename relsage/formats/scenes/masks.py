@@ -2,10 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from itertools import chain
 from operator import sub
+from typing import Any
 
 import msgspec
+import numpy as np
+from numpy.typing import NDArray
 
 from relsage.errors import InputError, LimitError
 from relsage.scene import Box, Mask, check_mask_size, to_box
@@ -21,25 +25,33 @@ class RunLengths(msgspec.Struct):
 def from_run_lengths(rle: RunLengths) -> Mask:
     if isinstance(rle.counts, str):
         return Mask(rle.size, rle.counts)
-    from pycocotools.mask import frPyObjects
-
     check_mask_size(rle.size)
     if min(rle.counts, default=0) < 0 or sum(rle.counts) != rle.size[0] * rle.size[1]:
         raise InputError(f"the mask's run lengths do not fill its size {list(rle.size)}")
-    packed = frPyObjects({"size": list(rle.size), "counts": rle.counts}, *rle.size)
-    return Mask(rle.size, packed["counts"].decode())
+    unpacked = {"size": list(rle.size), "counts": rle.counts}
+    return Mask.made_by_pycocotools(_pycocotools().frPyObjects(unpacked, *rle.size))
 
 
 def from_polygons(polygons: Sequence[Sequence[float]], width: int, height: int) -> Mask | None:
     """The union of polygons given as x, y, x, y, ...; None if none has three corners."""
-    from pycocotools.mask import frPyObjects, merge
-
     check_mask_size((height, width))
-    if any(len(polygon) % 2 for polygon in polygons):
-        raise InputError("a polygon has an odd number of coordinates")
-    polygons = [polygon for polygon in polygons if len(polygon) >= 6]
-    if not polygons:
+    kept, norm, count = [], 0.0, 0
+    for polygon in polygons:
+        if len(polygon) % 2:
+            raise InputError("a polygon has an odd number of coordinates")
+        if len(polygon) >= 6:
+            kept.append(polygon)
+            norm, count = math.hypot(norm, *polygon), count + len(polygon)
+    if not kept:
         return None
+    # The norm bounds both the furthest corner and the outline, and is far quicker to find.
+    if not (norm <= 10 * max(width, height) and 2 * norm * count**0.5 <= MAX_OUTLINE_PIXELS):
+        _check_outline(kept, width, height)
+    pieces = _pycocotools().frPyObjects(kept, height, width)
+    return Mask.made_by_pycocotools(pieces[0] if len(pieces) == 1 else _pycocotools().merge(pieces))
+
+
+def _check_outline(polygons: Sequence[Sequence[float]], width: int, height: int) -> None:
     coordinates = list(chain.from_iterable(polygons))
     outline = sum(map(abs, map(sub, coordinates[2:], coordinates)))
     reach = max(map(abs, coordinates))
@@ -47,21 +59,36 @@ def from_polygons(polygons: Sequence[Sequence[float]], width: int, height: int) 
         raise InputError("a polygon has a corner that is not a number, or far outside the image")
     if outline > MAX_OUTLINE_PIXELS:
         raise LimitError(f"a mask's outline is over the limit of {MAX_OUTLINE_PIXELS:,} pixels")
-    return Mask((height, width), merge(frPyObjects(polygons, height, width))["counts"].decode())
+
+
+def union(masks: Sequence[Mask]) -> Mask:
+    return Mask.made_by_pycocotools(_pycocotools().merge(list(map(msgspec.structs.asdict, masks))))
+
+
+def placed(
+    pixels: NDArray[np.bool_], left: int, top: int, width: int | None, height: int | None
+) -> Mask | None:
+    """A patch of pixels as a mask of the whole photo; None if that has no known size."""
+    if not (width and height):
+        return None
+    check_mask_size((height, width))
+    whole = np.zeros((height, width), bool, order="F")
+    inside = pixels[max(-top, 0) : max(height - top, 0), max(-left, 0) : max(width - left, 0)]
+    whole[max(top, 0) :, max(left, 0) :][: inside.shape[0], : inside.shape[1]] = inside
+    return Mask.from_array(whole)
 
 
 def mask_box(mask: Mask) -> Box:
-    from pycocotools.mask import toBbox
-
-    return to_box(toBbox(msgspec.structs.asdict(mask)).tolist(), "xywh")
+    return to_box(_pycocotools().toBbox(msgspec.structs.asdict(mask)).tolist(), "xywh")
 
 
 def mask_area(mask: Mask) -> int:
-    from pycocotools.mask import area
-
-    return int(area(msgspec.structs.asdict(mask)))
+    return int(_pycocotools().area(msgspec.structs.asdict(mask)))
 
 
-def polygon_box(polygon: Sequence[float]) -> Box:
-    xs, ys = polygon[::2], polygon[1::2]
-    return to_box((min(xs), min(ys), max(xs), max(ys)), "xyxy")
+@cache
+def _pycocotools() -> Any:
+    """Loaded with the first mask, so that reading boxes starts quickly."""
+    from pycocotools import mask
+
+    return mask

@@ -5,18 +5,15 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from relsage.errors import InputError
-from relsage.formats.decoding import located, read_lines, remark
+from relsage.formats.decoding import located, read_lines
+from relsage.formats.scenes.source import GO_ON, Source
 from relsage.scene import Relation, Scene, SceneObject, check_predicate, to_box
 
-if TYPE_CHECKING:
-    from relsage.images import PhotoFolder
-
-HEADER = re.compile(r"\bLabelName[12]\b", re.IGNORECASE)
+_HEADER = re.compile(r"\bLabelName[12]\b", re.IGNORECASE)
 _COLUMNS = (
     *("ImageID", "RelationshipLabel"),
     *("LabelName1", "XMin1", "YMin1", "XMax1", "YMax1"),
@@ -36,11 +33,15 @@ class _Image:
         return self.places.setdefault(thing, len(self.places))
 
 
-def read(
-    path: Path, lines: Iterator[tuple[int, str]], photos: "PhotoFolder | None"
-) -> Iterator[Scene]:
-    """`lines` start at the header."""
-    names = _names_beside(path)
+def recognizes(source: Source) -> bool:
+    return not source.opener and any(_HEADER.search(line) for _, line in source.head)
+
+
+def read(source: Source) -> Iterator[Scene]:
+    if not recognizes(source):
+        raise InputError("Open Images' relationships have the columns LabelName1 and LabelName2")
+    names = _names_beside(source.path)
+    lines = dropwhile(lambda line: not _HEADER.search(line[1]), source.lines())
     images: dict[str, _Image] = defaultdict(_Image)
     for number, (name, predicate, *ends) in _rows(lines):
         with located(f"line {number}"):
@@ -50,16 +51,22 @@ def read(
                 check_predicate(predicate)
                 object_ = image.place(_object(ends[5:], names))
                 image.relations.append(Relation(subject, predicate, object_))
-    unsized = []
+    photos = {name: source.photo(name) for name in images}
+    unsized = [name for name, photo in photos.items() if photo is None]
+    if unsized and not source.reading.allow_incomplete:
+        raise InputError(
+            f"Open Images' boxes run from 0 to 1, and {len(unsized):,} of its images "
+            f"have no photo to give their size, such as {unsized[0]}; give --images, or keep such "
+            f"boxes as they are, out of proportion, with {GO_ON}"
+        )
     for name, image in images.items():
         with located(f"image {name!r}"):
             scene = Scene(image=name, objects=list(image.places), relations=image.relations)
-            if photos is not None and (photo := photos.get(name)):
+            if photo := photos[name]:
                 scene = _in_pixels(scene, photo)
             else:
-                unsized.append(name)
+                source.note("boxes stay in units of 0 to 1 without a photo (--images) for", name)
         yield scene
-    remark(path, "boxes stay in units of 0 to 1 without a photo (--images) for", unsized)
 
 
 def is_name_list(path: Path) -> bool:

@@ -9,11 +9,8 @@ from typing import BinaryIO
 
 from relsage.formats.scenes.jsonl import ENCODER
 from relsage.scene import Scene, tidy
+from relsage.scene.exports import RELATION_COLUMNS
 
-_COLUMNS = (
-    *("image", "subject", "predicate", "object", "score"),
-    *(f"{end}_{part}" for end in ("subject", "object") for part in ("id", "x0", "y0", "x1", "y1")),
-)
 _PREFIXES = "", "subject_", "object_", "relation_"
 # Graphviz reads backslash escapes and HTML entities inside quotes.
 _DOT_ESCAPES = {
@@ -30,7 +27,7 @@ def write_csv(scenes: Iterable[Scene], file: BinaryIO) -> None:
         "w+", encoding="utf-8", errors="backslashreplace", newline=""
     ) as spool:
         csv.writer(spool).writerows(row for scene in scenes for row in _rows(scene, extra_columns))
-        header = list(_COLUMNS)
+        header = list(RELATION_COLUMNS)
         for name in (_cell(prefix + key) for prefix, key in extra_columns):
             header.append(f"own_{name}" if name in header else name)
         spool.seek(0)

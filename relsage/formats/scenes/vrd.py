@@ -7,8 +7,10 @@ from typing import BinaryIO
 import msgspec
 
 from relsage.errors import InputError, OutputError
-from relsage.formats.decoding import Fields, decode, load, located, look_up, remark
+from relsage.formats.decoding import decode, load, located, look_up, remark
+from relsage.formats.scenes import unsupported
 from relsage.formats.scenes.jsonl import ENCODER
+from relsage.formats.scenes.source import Source
 from relsage.scene import Relation, Scene, SceneObject, tidy
 from relsage.storage.output import hidden, locked, resolved, write_file
 
@@ -28,7 +30,14 @@ class Row(msgspec.Struct, gc=False):
     object: End
 
 
-def read(path: Path, images: Fields) -> Iterator[Scene]:
+def recognizes(source: Source) -> bool:
+    if source.opener != "{" or not source.fields or unsupported.by_keys(source):
+        return False
+    return all(bytes(memoryview(rows)[:1]) == b"[" for rows in source.fields.values())
+
+
+def read(source: Source) -> Iterator[Scene]:
+    path, images = source.path, source.document
     if missing := [name for name in WORD_LISTS if not path.with_name(name).is_file()]:
         raise InputError(f"VRD annotations need {' and '.join(missing)} beside them")
     labels, predicates = (load(path.with_name(name), list[str]) for name in WORD_LISTS)

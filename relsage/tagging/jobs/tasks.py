@@ -5,9 +5,9 @@ import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
-from relsage.formats import encode_scene, stream_scenes
+from relsage.formats import ReadOptions, encode_scene, stream_scenes
 from relsage.relations.model import BUNDLED_MODELS, bundled_name
 from relsage.scene import Scene
 from relsage.storage.output import resolved
@@ -42,12 +42,13 @@ def relate_job(
     images: Path | None,
     settings: Mapping[str, Any],
     masks: "DetectionSettings | None" = None,
+    **reading: Unpack[ReadOptions],
 ) -> Job[Scene]:
     """Relate the scenes of `data`. With `masks`, objects that lack one first get one."""
     # A pipe cannot be read a second time, so a job on one never counts as an earlier job.
     once = None if data.is_file() or data.is_dir() else secrets.token_hex()
     return Job(
-        items=lambda: stream_scenes(data, images=images),
+        items=lambda: stream_scenes(data, images=images, **reading),
         identify=lambda position, scene: b"%d %b" % (position, encode_scene(scene)),
         work=(
             partial(_with_masks, relater, images, masks)
