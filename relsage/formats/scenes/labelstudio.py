@@ -126,6 +126,7 @@ def _key(data: dict[str, Any], tag: str, *, alone: bool = True) -> str:
     lists = [key for key in photos if isinstance(data[key], list)]
     if not alone and len(photos) > 1 and not (len(lists) == 1 and re.search(r"_\d+$", tag)):
         raise InputError(f"cannot tell which of {photos} the tag {tag!r} shows; name them alike")
+    usable = [key for key in usable if key == "image" or " " not in _address(data[key])]
     for choice in lists * (not alone), ["image"] * ("image" in usable), photos, usable:
         if len(choice) == 1 or (choice and not tag and choice is photos):
             return choice[0]

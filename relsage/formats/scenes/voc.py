@@ -34,6 +34,8 @@ def read(source: Source) -> Iterator[Scene]:
 def photo_name(source: Source, stated: str) -> str:
     """Tools pair a file with the photo of its own name. What it states is stale after a rename."""
     stem, written = source.path.stem, PureWindowsPath(stated)
+    if written.suffix.lower() in (".json", ".xml"):  # a slip that LabelMe has made
+        stated, written = written.stem, PureWindowsPath(written.stem)
     if written.stem == stem and written.suffix:
         return stated.replace("\\", "/")
     suffixes = dict.fromkeys(filter(None, (written.suffix, ".jpg", ".png", ".jpeg", ".JPG")))

@@ -216,6 +216,9 @@ class _Search:
                 pairs |= self._of_split(found, labels)
             else:
                 missing.append(place)
+        if missing and not (pairs or self.orphans) and (self.root / "labels").is_dir():
+            self.source.note("all labels beside it are read, since there is no", repr(missing[0]))
+            return self._of_folder(self.root)
         if missing and not (pairs or self.orphans):
             where = f"{self.dataset.path} or " if self.dataset.path else ""
             raise InputError(f"there is no {missing[0]} in {where}{self.folder}")
