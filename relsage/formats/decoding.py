@@ -6,6 +6,7 @@ import io
 import json
 import logging
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -47,8 +48,8 @@ class located:
     def __init__(self, place: object) -> None:
         self.place = place
 
-    def __enter__(self) -> None:
-        pass
+    def __enter__(self) -> "located":
+        return self
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         if error is None:
@@ -127,6 +128,23 @@ def decode_record(text: Json, kind: type[Record]) -> Record:
     if others:
         record.extras |= {key: decode(fields[key], Any) for key in others}
     return cast(Record, record)
+
+
+def decode_records(texts: Sequence[Json], name: str, kind: type[Record]) -> list[Record]:
+    """As `decode_record`, and far quicker where no record has a key of the user's own."""
+    with suppress(msgspec.DecodeError):
+        return list(map(_decoder(_without_own_keys(kind)).decode, texts))
+    records = []
+    for position, text in enumerate(texts):
+        with located(f"{name}[{position}]"):
+            records.append(decode_record(text, kind))
+    return records
+
+
+@cache
+def _without_own_keys(kind: Any) -> Any:
+    ignored = [(key, Any, None) for key in kind.IGNORED]
+    return msgspec.defstruct(kind.__name__, ignored, bases=(kind,), forbid_unknown_fields=True)
 
 
 @lru_cache(maxsize=256)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pytest
 from PIL import Image
 
+from relsage.formats import read_scenes
 from relsage.scene import Relation, Scene, SceneObject
 
 RIDER = Scene(
@@ -16,6 +17,8 @@ RIDER = Scene(
     relations=[Relation(0, "ride", 1)],
 )
 XYWH = [20, 10, 40, 60], [10, 40, 140, 50]
+WITHOUT_RELATIONS = ("results", "yolo", "voc", "cvat", "labelme")
+OF_PEOPLE = ("hico", "hico-ppdm", "vcoco")
 
 
 def _instances():
@@ -41,6 +44,13 @@ def _files():
     horse = {"object_id": 3, "names": ["horse"], **dict(zip("xywh", XYWH[1], strict=True))}
     link = {"image_id": 17, "subject_id": 71, "object_id": 70, "predicate_id": 0}
     arrow = {"type": "relation", "from_id": "b", "to_id": "a", "direction": "left"}
+    graph = {
+        "8": rider | {"relations": [{"name": "ride", "object": "3"}]},
+        "3": horse | {"name": "horse"},
+    }
+    first_release = [{"id" if k == "object_id" else k: t[k] for k in t} for t in (rider, horse)]
+    pair = {"boxes_h": [[21, 11, 60, 70]], "boxes_o": [[11, 41, 150, 90]]}
+    boxes = [list(thing.box) for thing in RIDER.objects]
     results = [
         _region("a", "señor", 10, 10, 20, 60),
         _region("b", "horse", 5, 40, 70, 50),
@@ -75,6 +85,92 @@ def _files():
                 }
             ],
             "image_data.json": [{"image_id": 17, "width": 200, "height": 100, "url": ""}],
+        },
+        "genome-graphs": {
+            "data.json": [
+                {
+                    "image_id": 17,
+                    "objects": [rider, horse],
+                    "relationships": [{"predicate": "ride", "subject_id": 8, "object_id": 3}],
+                }
+            ]
+        },
+        "genome-first": {
+            "data.json": [
+                {
+                    "id": 17,
+                    "relationships": [
+                        dict(
+                            zip(("subject", "object"), first_release, strict=True), predicate="ride"
+                        )
+                    ],
+                }
+            ]
+        },
+        "gqa": {"data.json": {"17": {"width": 200, "height": 100, "objects": graph}}},
+        "hico": {
+            "data.json": {
+                "annotation": [pair | {"object": [1], "verb": [0]}],
+                "filenames": ["17.jpg"],
+                "size": [[200, 100]],
+                "objects": ["person", "horse"],
+                "verbs": ["ride"],
+            }
+        },
+        "hico-ppdm": {
+            "test_hico.json": [
+                {
+                    "file_name": "17.jpg",
+                    "annotations": [
+                        {"bbox": pair["boxes_h"][0], "category_id": 1},
+                        {"bbox": pair["boxes_o"][0], "category_id": 19},
+                    ],
+                    "hoi_annotation": [{"subject_id": 0, "object_id": 1, "category_id": 77}],
+                }
+            ]
+        },
+        "vcoco": {
+            "data.json": {
+                "annotations": [
+                    {"file_name": "17.jpg", "boxes_h": boxes[:1], "boxes_o": boxes[1:]}
+                    | {"actions": [1], "objects": [2]}
+                ],
+                "classes": ["hold obj", "ride instr"],
+                "objects": ["background", "person", "horse"],
+                "action_to_object": [],
+            }
+        },
+        "vcoco-roles": {
+            "data.json": [
+                {"action_name": name, "role_name": ["agent", role], "image_id": [17]}
+                | {"label": [is_done], "role_object_id": [71, 70]}
+                for name, role, is_done in (("ride", "instr", 1), ("hold", "obj", 0))
+            ],
+            "instances_all.json": _instances(),
+        },
+        "voc": {
+            "17.xml": "<annotation><filename>17.jpg</filename>"
+            "<size><width>200</width><height>100</height></size>\n"
+            "<object><name>señor</name><bndbox><xmin>21</xmin><ymin>11</ymin>"
+            "<xmax>60</xmax><ymax>70</ymax></bndbox></object>\n"
+            "<object><name>horse</name><difficult>0</difficult><bndbox><xmax>150</xmax>"
+            "<xmin>11</xmin><ymax>90</ymax><ymin>41.0</ymin></bndbox></object></annotation>\n"
+        },
+        "cvat": {
+            "data.xml": '<annotations><image id="0" name="17.jpg" width="200" height="100">\n'
+            '<box label="señor" occluded="0" xtl="20.00" ytl="10.00" xbr="60.00" ybr="70.00"/>\n'
+            '<box label="horse" xtl="10" ytl="40" xbr="150" ybr="90"/></image></annotations>\n'
+        },
+        "labelme": {
+            "17.json": {
+                "shapes": [
+                    {"label": "señor", "points": [[20, 10], [60, 70]], "shape_type": "rectangle"},
+                    {"label": "horse", "points": [[150, 40], [10, 90]], "shape_type": "rectangle"},
+                ],
+                "imagePath": "..\\17.jpg",
+                "imageWidth": 200,
+                "imageHeight": 100,
+            }
         },
         "coco": {
             "data.json": _instances()
@@ -144,6 +240,9 @@ class Sample(NamedTuple):
     photos: object
     expected: Scene
 
+    def read(self, **options):
+        return read_scenes(self.path, images=self.photos, **options)
+
     def edit(self, old, new, name=None):
         path = self.path.with_name(name or self.path.name)
         text = path.read_text(encoding="utf-8")
@@ -165,8 +264,11 @@ def make_sample(tmp_path):
             (folder / name).write_text(content, encoding="utf-8")
         expected = RIDER.replace(
             image="17" if format == "openimages" else "17.jpg",
-            relations=[] if format in ("results", "yolo") else RIDER.relations,
+            relations=[] if format in WITHOUT_RELATIONS else RIDER.relations,
         )
+        if format in OF_PEOPLE:
+            rider, horse = RIDER.objects
+            expected = expected.replace(objects=[SceneObject("person", rider.box), horse])
         return Sample(format, folder / next(iter(files)), photos, expected)
 
     return make
@@ -175,3 +277,23 @@ def make_sample(tmp_path):
 @pytest.fixture(params=list(_files()))
 def sample(request, make_sample):
     return make_sample(request.param)
+
+
+@pytest.fixture
+def lay_out(tmp_path):
+    """Write files under their names: text, bytes, JSON, or for a size, a photo."""
+
+    def write(files):
+        for name, content in files.items():
+            (path := tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            if isinstance(content, tuple):
+                Image.new("RGB", content).save(path)
+            elif isinstance(content, bytes):
+                path.write_bytes(content)
+            else:
+                path.write_text(
+                    content if isinstance(content, str) else json.dumps(content), "utf-8"
+                )
+        return tmp_path
+
+    return write

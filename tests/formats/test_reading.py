@@ -16,12 +16,8 @@ from relsage.formats import read_scenes, stream_scenes, write_scenes
 from relsage.scene import Relation
 
 
-def read(sample):
-    return read_scenes(sample.path, images=sample.photos)
-
-
 def test_every_format_gives_the_same_scene(sample):
-    assert read(sample) == [sample.expected]
+    assert sample.read() == [sample.expected]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -31,7 +27,7 @@ def test_byte_order_marks_crlf_and_blank_lines_change_nothing(sample, encoding):
         if file.suffix == ".json":
             text = json.dumps(json.loads(text), indent=1, ensure_ascii=False)
         file.write_bytes(f"\n{text}\n \n".replace("\n", "\r\n\r\n").encode(encoding))
-    assert read(sample) == [sample.expected]
+    assert sample.read() == [sample.expected]
 
 
 def test_the_format_comes_from_the_content(sample):
@@ -111,7 +107,7 @@ def test_a_fault_is_named_with_its_file_and_record(make_sample, format, old, new
     sample = make_sample(format)
     sample.edit(old, new)
     with pytest.raises(InputError, match=f"^{re.escape(str(sample.path))}: .*{message}"):
-        read(sample)
+        sample.read()
 
 
 @pytest.mark.parametrize("format", ["vrd", "genome", "psg", "labelstudio"])
@@ -120,7 +116,7 @@ def test_a_datasets_further_keys_are_passed_over(make_sample, format):
     key = {"vrd": '"category"', "genome": '"x"', "labelstudio": '"x"'}
     key = key.get(format, '"bbox"')
     sample.edit(key, f'"source": [{{}}], "area": NaN, {key}')
-    assert read(sample) == [sample.expected]
+    assert sample.read() == [sample.expected]
 
 
 def test_scenes_may_have_capitals_nulls_and_uncompressed_masks(tmp_path):
@@ -154,7 +150,7 @@ def test_a_stated_size_that_is_not_the_photos_names_the_image(make_sample, forma
     sample = make_sample(format)
     Image.new("RGB", (100, 50)).save(sample.photos / "17.jpg")
     with pytest.raises(InputError, match=r"'17\.jpg'.*200 × 100.*100 × 50"):
-        read(sample)
+        sample.read()
 
 
 def test_sizes_are_upright_and_a_photo_is_found_by_its_stem(sample):
@@ -162,7 +158,7 @@ def test_sizes_are_upright_and_a_photo_is_found_by_its_stem(sample):
     exif = Image.Exif()
     exif[0x0112] = 6
     Image.new("RGB", (100, 200)).save(sample.photos / "17.png", "JPEG", exif=exif)
-    assert [scene.replace(image="") for scene in read(sample)] == [
+    assert [scene.replace(image="") for scene in sample.read()] == [
         sample.expected.replace(image="")
     ]
 
@@ -184,7 +180,7 @@ def test_open_images_as_a_spreadsheet_saves_it(make_sample):
     sample.edit("0.", "0,")
     sample.edit("ImageID", "My relations\n;;\nIMAGEID")
     sample.edit(";is", ";IS")
-    assert read(sample) == [sample.expected]
+    assert sample.read() == [sample.expected]
 
 
 def test_open_images_without_photos_is_refused_or_stays_in_its_units(make_sample):
@@ -206,7 +202,7 @@ def test_visual_genomes_blank_predicates_are_left_out_by_name(make_sample, monke
     sample, warnings = make_sample("genome"), []
     monkeypatch.setattr(logging.getLogger("relsage"), "warning", warnings.append)
     sample.edit('"RIDE"', '""')
-    assert read(sample)[0].relations == []
+    assert sample.read()[0].relations == []
     assert re.search(r"data\.json: .*empty predicate.*image 17", warnings[0])
 
 
@@ -226,7 +222,7 @@ def test_results_are_not_guessed_between_two_files(make_sample):
     other = sample.path.with_name("instances.json").read_text().replace("17.jpg", "18.jpg")
     sample.path.with_name("val.json").write_text(other)
     with pytest.raises(InputError, match=r"instances\.json and val\.json"):
-        read(sample)
+        sample.read()
 
 
 def test_coco_polygons_become_masks(make_sample):
@@ -234,7 +230,7 @@ def test_coco_polygons_become_masks(make_sample):
     sample.edit('"segmentation": []', '"segmentation": [[1, 1, 2, 2], [10,40,150,40,150,90,10,90]]')
     expected = np.zeros((100, 200), bool)
     expected[40:90, 10:150] = True
-    assert (read(sample)[0].objects[1].mask.to_array() == expected).all()
+    assert (sample.read()[0].objects[1].mask.to_array() == expected).all()
 
 
 def test_rel_json_is_not_guessed_between_splits(make_sample):
@@ -264,13 +260,13 @@ def test_psg_splits(make_sample):
 def test_label_studio_relations(make_sample, old, new, relations):
     sample = make_sample("labelstudio")
     sample.edit(old, new)
-    assert read(sample)[0].relations == relations
+    assert sample.read()[0].relations == relations
 
 
 def test_label_studio_turned_rectangles_are_enclosed(make_sample):
     sample = make_sample("labelstudio")
     sample.edit('"x": 10,', '"x": 50, "rotation": 90,')
-    assert read(sample)[0].objects[0].box == (40, 10, 100, 50)
+    assert sample.read()[0].objects[0].box == (40, 10, 100, 50)
 
 
 def test_a_yolo_dataset_with_splits(tmp_path):
@@ -342,7 +338,7 @@ def test_fuzzing_finds_only_clear_errors(sample):
             tokens[position] = rng.choice(rng.choice([ODD_VALUES, ODD_VALUES, tokens]))
         file.write_text("".join(tokens), encoding="utf-8", errors="surrogateescape")
         try:
-            read(sample)
+            sample.read()
         except InputError as error:
             messages.append(str(error))
         file.write_text(originals[file], encoding="utf-8")

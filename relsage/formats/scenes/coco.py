@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, BinaryIO, ClassVar, Literal, TypeVar
 
 import msgspec
@@ -13,7 +13,7 @@ from relsage.formats.decoding import (
     Json,
     check_spelling,
     decode,
-    decode_record,
+    decode_records,
     load,
     located,
     look_up,
@@ -156,11 +156,10 @@ def _section(document: Fields, name: str, kind: Any) -> list[Any]:
 
 def images_by_id(document: Fields) -> dict[str, Image]:
     images: dict[str, Image] = {}
-    for position, record in enumerate(_section(document, "images", msgspec.Raw)):
-        with located(f"images[{position}]"):
-            image = decode_record(record, Image)
-            if images.setdefault(str(image.id), image) is not image:
-                raise InputError(f"the id {image.id!r} is used twice")
+    records = _section(document, "images", msgspec.Raw)
+    for position, image in enumerate(decode_records(records, "images", Image)):
+        if images.setdefault(str(image.id), image) is not image:
+            raise InputError(f"images[{position}]: the id {image.id!r} is used twice")
     return images
 
 
@@ -172,11 +171,9 @@ def names_by_id(document: Fields, section: str) -> dict[str, str]:
     return names
 
 
-def group_by_image(records: Iterable[Json], name: str, kind: type[Part]) -> dict[str, list[Part]]:
+def group_by_image(records: Sequence[Json], name: str, kind: type[Part]) -> dict[str, list[Part]]:
     groups = defaultdict(list)
-    for position, record in enumerate(records):
-        with located(f"{name}[{position}]"):
-            part = decode_record(record, kind)
+    for part in decode_records(records, name, kind):
         groups[str(part.image_id)].append(part)
     return groups
 
@@ -196,8 +193,10 @@ def make_scene(
 ) -> Scene:
     name = _name(source, image)
     size, objects = source.size(name, image.width or None, image.height or None), []
-    for number, annotation in enumerate(annotations, 1):
-        with located(f"box {number}" if annotation.id is None else f"annotation {annotation.id}"):
+    with located(None) as current:
+        for number, annotation in enumerate(annotations, 1):
+            id_ = annotation.id
+            current.place = f"box {number}" if id_ is None else f"annotation {id_}"
             outlines, mask = _segmentation(annotation.segmentation)
             if outlines:
                 mask = shapes.mask_within(outlines, size)
@@ -227,7 +226,7 @@ def _box(annotation: Annotation, outlines: list[list[float]], mask: Mask | None)
     if len(sides) != 4:
         raise InputError(f"a bbox is x, y, width and height, not {sides[:8]}")
     x, y, width, height = sides
-    box = tidy(x), tidy(y), tidy(x + width), tidy(y + height)
+    box = x, y, tidy(x + width), tidy(y + height)
     own = annotation.extras.get("attributes")
     if isinstance(own, dict) and isinstance(own.get("rotation"), int | float) and not mask:
         # CVAT writes a turned box as it was before the turn. Ours is not to be turned again.

@@ -16,7 +16,7 @@ from relsage.formats.scenes.unsupported import USE_TAG
 from relsage.storage.output import hidden
 
 _COMMON_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv")
-_SUFFIXES = (*_COMMON_SUFFIXES, ".xml", ".h5", ".mat")
+_SUFFIXES = (*_COMMON_SUFFIXES, ".xml", ".h5", ".mat", ".tfrecord")
 _COMPANIONS = [pattern for each in FORMATS for pattern in each.companions]
 _SAMPLED_FILES, _SAMPLED_BYTES = 5, 1 << 25
 
@@ -84,9 +84,10 @@ def _annotations(folder: Path) -> list[Path]:
 
 
 def _splits(folder: Path) -> list[Path]:
-    """In the order of training, validation and test."""
-    parts = {part.name.lower(): part for part in _subfolders(folder)}
-    return [parts[name] for name in SPLITS if name in parts]
+    """In the order of training, validation and test. LabelMe's collections have any names."""
+    parts = {part.name.lower(): part for part in sorted(_subfolders(folder))}
+    splits = [parts[name] for name in SPLITS if name in parts]
+    return splits or (list(parts.values()) if folder.name.lower() == "annotations" else [])
 
 
 def _annotation_folders(folder: Path) -> list[Path]:

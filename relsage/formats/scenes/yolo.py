@@ -208,7 +208,8 @@ class _Search:
         splits, missing = self.dataset.splits, []
         places = [place for name in self.source.reading.chosen(splits) for place in splits[name]]
         for place in dict.fromkeys(places):
-            found = _near(place, [self.root], whole=True)
+            # A folder's name alone says too little, but a list's does not.
+            found = _near(place, [self.root], whole=not place.endswith(".txt"))
             labels = _near(_swapped(place, "images", "labels"), [self.root], whole=True)
             if found and found.is_file():
                 pairs |= self._of_list(found)
