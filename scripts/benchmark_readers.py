@@ -1,6 +1,6 @@
 """Time each reader beside its usual peer, in CPU time, the best of several turns.
 
-    pip install supervision datumaro visual_genome
+    pip install supervision datumaro visual_genome progressbar2
     python scripts/benchmark_readers.py DATA
 
 COCO's masks and VRD's relations are written out in each format. Where a dataset's own loader is

@@ -1,5 +1,6 @@
 """Masks as run lengths, checked before pycocotools is trusted with them."""
 
+from copy import copy
 from typing import Any
 
 import msgspec
@@ -36,7 +37,7 @@ class Mask(msgspec.Struct, frozen=True):
     @staticmethod
     def made_by_pycocotools(encoded: dict[str, Any]) -> "Mask":
         """What it has just encoded is sound, and checking takes longer than encoding."""
-        mask = _ONE_PIXEL.__copy__()
+        mask = copy(_ONE_PIXEL)
         force_setattr(mask, "size", tuple(encoded["size"]))
         force_setattr(mask, "counts", encoded["counts"].decode())
         return mask

@@ -37,6 +37,7 @@ def test_a_rel_json_for_other_images_is_told_of(make_sample, caplog):
         ("coco", '"segmentation": []', '"segmentation": ""'),
         ("voc", "17.jpg", "C:\\photos\\before renaming.jpg"),
         ("labelme", "17.jpg", "17.json"),
+        ("labelme", '"rectangle"', '"Rectangle "'),
     ],
 )
 def test_forms_that_mean_the_same(make_sample, format, old, new):
@@ -107,7 +108,8 @@ def test_cvats_other_shapes_and_tracks(lay_out):
     text = """<annotations><meta><task><original_size><width>20</width><height>10</height>
         </original_size></task></meta><image name="a.jpg" width="20" height="10">
         <box label="a" xtl="4" ytl="4" xbr="10" ybr="6" rotation="90"/>
-        <polygon label="b" points="1,1;5,1;5,4;1,4"/><ellipse label="c" cx="9" cy="5" rx="4" ry="2"/>
+        <polygon label="b" points="1,1;5,1;5,4;1,4"/>
+        <ellipse label="c" cx="9" cy="5" rx="4" ry="2"/>
         <mask label="d" rle="1, 3, 2" left="7" top="2" width="3" height="2"/></image>
         <track id="3" label="e"><box frame="5" outside="0" xtl="1" ytl="2" xbr="3" ybr="4"/>
         <box frame="6" outside="1" xtl="1" ytl="2" xbr="3" ybr="4"/></track></annotations>"""
@@ -142,10 +144,15 @@ def test_psgs_masks_are_the_colors_of_a_png(make_sample):
 
 def test_vg150s_tables(tmp_path, lay_out):
     tables = {
-        "split": [0, 2], "img_to_first_box": [0, 1], "img_to_last_box": [0, 2],
-        "img_to_first_rel": [-1, 0], "img_to_last_rel": [-1, 0], "labels": [[1], [1], [2]],
+        "split": [0, 2],
+        "img_to_first_box": [0, 1],
+        "img_to_last_box": [0, 2],
+        "img_to_first_rel": [-1, 0],
+        "img_to_last_rel": [-1, 0],
+        "labels": [[1], [1], [2]],
         "boxes_1024": [[8, 8, 4, 4], [100, 60, 40, 20], [512, 256, 1024, 512]],
-        "relationships": [[1, 2]], "predicates": [[1]],
+        "relationships": [[1, 2]],
+        "predicates": [[1]],
     }
     with h5py.File(path := tmp_path / "VG-SGG.h5", "w") as file:
         file.update(tables)
@@ -163,9 +170,13 @@ def test_hico_dets_own_matlab_file(tmp_path):
     def table(**columns):
         return np.array([*zip(*columns.values(), strict=True)], [(k, object) for k in columns])
 
-    people, bench = table(x1=[2, 6], x2=[4, 8], y1=[1, 1], y2=[9, 9]), dict(x1=1, x2=9, y1=5, y2=7)
+    people = table(x1=[2, 6], x2=[4, 8], y1=[1, 1], y2=[9, 9])
+    bench = table(x1=[1], x2=[9], y1=[5], y2=[7])
     hoi = table(
-        id=[1, 2], bboxhuman=[people] * 2, bboxobject=[bench] * 2, invis=[0, 0],
+        id=[1, 2],
+        bboxhuman=[people] * 2,
+        bboxobject=[bench] * 2,
+        invis=[0, 0],
         connection=[np.array([[2, 1]]), np.array([[1, 1]])],
     )
     photos = table(filename=["a.jpg"], size=[{"width": 20, "height": 10}], hoi=[hoi])

@@ -15,12 +15,13 @@ from relsage.formats.decoding import decode_record, located
 from relsage.formats.scenes import markup, shapes, voc
 from relsage.formats.scenes.masks import placed, union
 from relsage.formats.scenes.source import Size, Source
-from relsage.scene import Box, Mask, Scene, SceneObject
+from relsage.scene import Box, Mask, Scene, SceneObject, word_key
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 _OUTLINED = ("polygon", "circle", "mask")
+_WITHOUT_AREA = ("point", "points", "line", "linestrip")
 
 
 class Shape(msgspec.Struct):
@@ -83,11 +84,13 @@ def _own(shape: Shape) -> dict[str, Any]:
 
 
 def _geometry(shape: Shape, size: Size) -> tuple[Box, Mask | None] | None:
-    kind, outline = shape.shape_type or "polygon", list(chain.from_iterable(shape.points))
-    if kind in ("rectangle", "oriented_rectangle", "rotation"):
+    kind, outline = word_key(shape.shape_type or "polygon"), list(chain.from_iterable(shape.points))
+    if kind in ("rectangle", "oriented rectangle", "rotation", "quadrilateral", "cuboid"):
         return shapes.box_around(outline), None
-    if kind not in _OUTLINED:
+    if kind in _WITHOUT_AREA:
         return None
+    if kind not in _OUTLINED:
+        raise InputError(f"unknown shape_type {shape.shape_type!r}")
     if kind != "polygon" and len(shape.points) != 2:
         raise InputError(f"a {kind} has two points, not {len(shape.points)}")
     if kind == "circle":

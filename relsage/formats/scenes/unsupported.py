@@ -66,7 +66,7 @@ _ROOTS = {
 _FIRST_LINES = {
     r"ImageID\W.*LabelName\b": "Open Images' boxes or labels; name its relationships CSV",
     r"image\W+subject\W+predicate": "relsage's CSV, which is not read back; write .jsonl instead",
-    r"(filename|image)\W.*xmin": f"a TensorFlow or VoTT CSV, {_EXPORT}",
+    r"(filename|image)\W.*xmin\b(?! ?1)": f"a TensorFlow or VoTT CSV, {_EXPORT}",
     r"filename\W.*region_shape": f"a VGG Image Annotator CSV, {_EXPORT}",
     r"^([\d.-]+ ){8}[a-z]|^imagesource:": f"DOTA's oriented boxes, {_EXPORT}",
     r"^[a-z_]+( [\d.-]+){14}": f"KITTI labels, {_EXPORT}",
