@@ -1,7 +1,7 @@
 """OWL-ViT and OWLv2: detectors that find whatever they are asked for by name."""
 
 from collections.abc import Collection
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -53,7 +53,7 @@ class OwlDetector(NetworkDetector):
         calibrated = (config.model_type, config.vision_config.patch_size) == ("owlvit", 32)
         self.weights = WEIGHTS if calibrated else {"logit": 1.0}
         towers = getattr(self.network, config.model_type)
-        self.hardware.speed_up(towers.vision_model)
+        self._prepare_vision = cache(partial(self.hardware.speed_up, towers.vision_model))
         self.queries = phrase_queries(self.vocabulary.phrases, towers, self.processor.tokenizer)
         # For each label, weights on the cues of NAMED and then on a patch's embedding.
         self._usual_offsets = np.zeros(len(NAMED) + self.queries.shape[1], np.float32)
@@ -93,6 +93,7 @@ class OwlDetector(NetworkDetector):
     @torch.inference_mode()
     def look(self, inputs: dict[str, Tensor]) -> list[Patches]:
         """Run the image tower. No label plays a part yet."""
+        self._prepare_vision()  # only now, since stored features need none of its weights
         expected, head = self.processor.image_processor, self.network.class_head
         pixels = normalize(inputs["pixels"] / 255, expected.image_mean, expected.image_std)
         grid = self.network.image_embedder(pixels)[0]

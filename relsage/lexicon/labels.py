@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from relsage.errors import InputError
 from relsage.lexicon.kin import kinship
@@ -59,6 +60,7 @@ def choose_sense(label: str, choice: str | None = None) -> Sense | None:
     raise InputError(f"{choice!r} is not a sense for {label!r}; {advice}")
 
 
+@lru_cache(maxsize=1 << 16)
 def singular(label: str) -> str:
     """The label in lower case and the singular. Plurals such as `glasses` are left plural."""
     words = label.lower().replace("_", " ").split()

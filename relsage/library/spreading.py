@@ -1,7 +1,7 @@
 """Working through the queue of updates, so that lessons count in the other photos."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -72,10 +72,10 @@ def _steps(library: "Library", queued: Queued) -> Iterator[Progress]:
 
 def _relate_kin(library: "Library", queued: Queued) -> Iterator[Progress]:
     """A lesson has next to no say on pairs whose labels are no kin of its own."""
-    blocks, pairs, kin = library.blocks(), queued.update.pairs, cache(are_kin)
+    blocks, pairs = library.blocks(), queued.update.pairs
     ids = set[int]()
     for pair in pairs:
-        fits = [np.array([kin(own, x) for x in library.store.labels], bool) for own in pair]
+        fits = [np.array([are_kin(own, x) for x in library.store.labels], bool) for own in pair]
         for block in blocks:
             sure = block.presences >= FAINTEST
             subjects, objects = (block.photos[sure & fit[block.labels]] for fit in fits)
@@ -85,7 +85,7 @@ def _relate_kin(library: "Library", queued: Queued) -> Iterator[Progress]:
         labels = [word_key(thing.label) for thing in entry.scene.objects]
         chosen = np.zeros((len(labels),) * 2, bool)
         for a, b in pairs:
-            chosen |= np.outer([kin(a, x) for x in labels], [kin(b, x) for x in labels])
+            chosen |= np.outer(*([are_kin(own, x) for x in labels] for own in (a, b)))
         return np.asarray(chosen | chosen.T)
 
     guessed = library.database.rows("SELECT id FROM photos WHERE model NOT NULL")

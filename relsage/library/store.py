@@ -15,10 +15,11 @@ import msgspec
 import numpy as np
 
 from relsage.errors import LimitError, NotFoundError
-from relsage.formats.scenes.jsonl import decode_scene, encode_scene
+from relsage.formats.scenes.jsonl import ENCODER, decode_scene, encode_scene
 from relsage.library.database import Database
 from relsage.library.lessons import Lesson, Taught, corrected
-from relsage.scene import Scene
+from relsage.scene import Relation, Scene
+from relsage.scene.graph import ALONE, CAPTION
 from relsage.search.facts import LINK, OBJECT, Facts
 from relsage.storage import remote
 from relsage.storage.names import file_name
@@ -28,6 +29,22 @@ BLOCK = 1024
 """Photos are held in memory, and read again when one changes, in blocks of this many ids."""
 MAX_PREDICATES = 65_535
 _SIZES = struct.Struct("<3I")
+
+
+class _Summary(msgspec.Struct):
+    """What a summary adds to the corrected scene."""
+
+    relations: list[Relation]
+    caption: str
+    named_alone: list[int]
+
+    @classmethod
+    def of(cls, told: Scene) -> "_Summary":
+        return cls(told.relations, told.caption, told.extras[ALONE])
+
+    def added_to(self, scene: Scene) -> Scene:
+        extras = scene.extras | {CAPTION: self.caption, ALONE: self.named_alone}
+        return scene.replace(relations=self.relations, unrelated=[], extras=extras)
 
 
 @dataclass
@@ -92,18 +109,21 @@ class Store:
         listed, database = json.dumps(list(map(int, ids))), self.database
         with database.reading() as connection, database.decoding():
             rows = connection.execute(
-                """SELECT photos.id, source, name, version, digest, model, sought, found, told,
-                records, checksum FROM json_each(?) AS asked JOIN photos ON photos.id = asked.value
+                """SELECT photos.id, source, name, version, digest, model, sought, found,
+                records, checksum, told FROM json_each(?) AS asked JOIN photos ON photos.id = asked.value
                 JOIN scenes ON scenes.id = photos.id JOIN facts ON facts.id = photos.id
                 ORDER BY asked.key""",
                 (listed,),
             ).fetchall()
-            entries = {row[0]: self._entry(*row) for row in rows}
+            entries = {row[0]: self._entry(*row[:-1]) for row in rows}
             lessons = """SELECT id, photo, lesson FROM lessons
                 WHERE photo IN (SELECT value FROM json_each(?)) ORDER BY id"""
             for id_, photo, lesson in connection.execute(lessons, (listed,)):
                 if own := msgspec.json.decode(lesson, type=Taught).lesson:
                     entries[photo].lessons[id_] = own
+            for id_, *_, told in rows:
+                summary = msgspec.json.decode(zlib.decompress(told), type=_Summary)
+                entries[id_].told = summary.added_to(entries[id_].scene)
         return list(entries.values())
 
     def entry(self, id_: int) -> Entry:
@@ -131,7 +151,8 @@ class Store:
                 entry.id = connection.execute(
                     statement, (entry.id, *own, entry.model, entry.sought, entry.file)
                 ).lastrowid
-                found, told = (zlib.compress(encode_scene(x), 1) for x in (entry.found, entry.told))
+                texts = encode_scene(entry.found), ENCODER.encode(_Summary.of(entry.told))
+                found, told = (zlib.compress(text, 1) for text in texts)
                 connection.execute("REPLACE INTO scenes VALUES (?, ?, ?)", (entry.id, found, told))
                 records = _SIZES.pack(*map(len, entry.facts)) + b"".join(
                     x.tobytes() for x in entry.facts
@@ -181,10 +202,9 @@ class Store:
         return numbers[word]
 
     def _entry(self, id_: int, source: bytes, name: str, *columns: Any) -> Entry:
-        *own, found, told, records, checksum = columns
-        found, told = (decode_scene(zlib.decompress(scene)) for scene in (found, told))
-        entry = Entry(self.place_of(source), name, found, *own)
-        entry.id, entry.facts, entry.told = id_, self._facts(records, checksum), told
+        *own, found, records, checksum = columns
+        entry = Entry(self.place_of(source), name, decode_scene(zlib.decompress(found)), *own)
+        entry.id, entry.facts = id_, self._facts(records, checksum)
         return entry
 
     def _facts(self, records: bytes, checksum: int) -> Facts:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -74,6 +75,7 @@ def _overlaps(boxes: Doubles, others: Doubles) -> Doubles:
     return np.asarray(shared / (own[:, None] + theirs - shared + 1e-9))
 
 
+@lru_cache(maxsize=1 << 16)
 def are_kin(label: str, other: str, *, closely: bool = False) -> bool:
     if alike(label, other) or covers(label, other) or covers(other, label):
         return True
