@@ -109,3 +109,7 @@ def test_the_readmes_first_command_tags_a_photo(tmp_path, monkeypatch):
         r"person #\d+ +hold +camera #", shell(after_installing.replace(".venv/bin/", ""))
     )
     assert len(list(Path("pictures").iterdir())) == 1
+
+
+def test_the_list_of_facts_is_what_its_script_prints():
+    assert shell(f"python {ROOT}/scripts/list_facts.py") == (ROOT / "docs/facts.md").read_text()

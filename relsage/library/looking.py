@@ -17,10 +17,8 @@ if TYPE_CHECKING:
 
 LOOKED_AT, MOST_LOOKED_AT = 30, 1000
 MARGIN = 0.25  # around the matching objects, as a share of their extent
-WEIGHT, UNCHECKED_WEIGHT = (
-    0.5,
-    1.0,
-)  # of a logit in the log of a score; more if it alone checks a word
+# Of a logit in the log of a score; more where the look alone checks a word.
+WEIGHT, UNCHECKED_WEIGHT = 0.3, 1.0
 _AT_ONCE = 8
 
 
