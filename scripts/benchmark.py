@@ -1,4 +1,4 @@
-"""Time every command and public call: small, usual and tenfold input, cold and warm, with memory.
+"""Time every command, call and route: small, usual and tenfold input, cold and warm, with memory.
 
 DATA holds `vrd/` (annotations, and photos in `images/`), `sketch/quickdraw-food/` and `coco/`.
 Each measurement has a process of its own. Cold is the first call in it, with imports and loading;
@@ -40,6 +40,29 @@ _CASES = (
 _BASELINE = (
     f"from relsage.evaluation.comparison import method_named; {_TRAIN}; b = method_named('mlp')"
 )
+_GENERAL = "m = RelationModel.pretrained(); test = read_scenes('test.jsonl')"
+_SERVED = (
+    "from fastapi.testclient import TestClient; from relsage.app import server, service; "
+    "import shutil; s = service.Service(Library(shutil.copy('test.db', 'served.db'))); "
+    "c = TestClient(server.make_app(s), 'http://localhost/api/'); "
+    "scene = open('test.jsonl').readline(); lesson = dict(kind='unrelate', subject=0, object=1); "
+    "ink = dict(strokes=[[[0, 0], [5, 9], [9, 0]]])"
+)
+_ROUTES = {
+    "search": "get('search?q=person+wearing+shirt')",
+    "search?like": "get('search?like=1')",
+    "photos/ID": "get('photos/1')",
+    "photos/ID/why": "get('photos/1/why?subject=0&predicate=on&object=1')",
+    "photos/ID/lessons": "post('photos/1/lessons', json=lesson)",
+    "unsure": "get('unsure?predicate=on')",
+    "relate": "post('relate', content=scene)",
+    "explain": "post('explain?subject=0&object=1', content=scene)",
+    "teach": "post('teach', content=scene)",
+    "tag": "post('tag', content=next(Path('photos').iterdir()).read_bytes())",
+    "sketch/lessons": "post('sketch/lessons', json=ink | dict(label='v'))",
+    "export/model": "get('export/model')",
+    "export/scenes": "get('export/scenes?summaries=true')",
+}
 _ONE = ("small",)
 _TWO = ("small", "usual")
 
@@ -63,6 +86,17 @@ DOORS = {
         "for _ in m.predict_many(read_scenes('masked.jsonl')): pass",
         "m = RelationModel.load('../shapes.relsage')",
     ),
+    "summarize_many": Door("test scenes", "for _ in m.summarize_many(test): pass", _GENERAL),
+    "index, photos": Door("photos", "index photos --library {scratch}/new.db", sizes=_TWO),
+    "index, data": Door("test scenes", "index bare.jsonl --library {scratch}/new.db"),
+    "search": Door("runs", "search test.db 'person wearing shirt'"),
+    "Library.search": Door(
+        "runs", "l.search('person wearing shirt')[:25]", "l = Library('test.db')"
+    ),
+    **{
+        f"/api/{route}": Door("runs", f"c.{call}.raise_for_status()", _SERVED, SIZES[::2])
+        for route, call in _ROUTES.items()
+    },
     "train": Door("train pairs", "train train.jsonl --out m.relsage --force"),
     "learn": Door("train pairs", "RelationModel().learn(train)", _TRAIN),
     "MLP baseline, learn": Door("train pairs", "b().learn(train)", _BASELINE, ("usual",)),
@@ -77,7 +111,7 @@ DOORS = {
     "compare": Door(
         "runs", "compare train.jsonl test.jsonl --methods default,frequency", sizes=_TWO
     ),
-    "convert": Door("train scenes", "convert train.jsonl --out c.json"),
+    "convert": Door("train scenes", "convert train.jsonl --out c.json --force"),
     "read_scenes": Door("train scenes", "read_scenes('train.jsonl')", ""),
     "write_scenes": Door("train scenes", "write_scenes(train, 'w.jsonl')", _TRAIN),
     "detector train": Door(
@@ -147,7 +181,9 @@ def run(arguments: list[str], folder: Path, *, first: bool) -> tuple[float, list
 
 def measure(door: Door, folder: Path, *, first: bool) -> tuple[float, float | None, float]:
     if door.setup is None:
-        cold, _, peak = run(["-m", "relsage", *shlex.split(door.call)], folder, first=first)
+        with tempfile.TemporaryDirectory() as scratch:
+            words = [word.format(scratch=scratch) for word in shlex.split(door.call)]
+            cold, _, peak = run(["-m", "relsage", *words], folder, first=first)
         return cold, None, peak
     program = _PYTHON.format(
         source=door.setup + door.call, setup=door.setup, call=door.call, calls=2

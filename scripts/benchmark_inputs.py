@@ -19,7 +19,7 @@ def prepare(data: Path, work: Path) -> None:
 def _write(data: Path, work: Path) -> None:
     from PIL import Image
 
-    from relsage import RelationModel, SketchModel, read_scenes, write_scenes
+    from relsage import Library, RelationModel, SketchModel, read_scenes, write_scenes
     from relsage.formats import stream_drawings
     from relsage.scene import Mask, Relation, Scene, SceneObject
 
@@ -74,6 +74,9 @@ def _write(data: Path, work: Path) -> None:
             counts[size][f"{name} pairs"] = sum(
                 len(s.objects) * (len(s.objects) - 1) for s in chosen
             )
+        bare = [scene.replace(relations=[]) for scene in read_scenes(folder / "test.jsonl")]
+        write_scenes(bare, folder / "bare.jsonl")
+        Library(folder / "test.db").index(folder / "bare.jsonl")
         photos = cycle(sorted((data / "vrd/images").iterdir()))
         for number, photo in enumerate(islice(photos, counts[size]["photos"])):
             shutil.copyfile(photo, folder / "photos" / f"{number}{photo.suffix}")

@@ -7,8 +7,8 @@ from relsage.qualitative.pair_definitions import GRADED, PAPER, RIVALS, Definiti
 
 HEADING = """# The facts about a pair
 
-`scripts/list_facts.py` generates this page. A and B are the two boxes. A fact with several numbers is a *ladder*:
-it is stated once for each number that is passed, as `inside-0.5`."""
+`scripts/list_facts.py` generates this page. A and B are the two boxes. A fact with several
+numbers is a *ladder*: it is stated once for each number that is passed, as `inside-0.5`."""
 SETS = {"paper": PAPER, "graded": GRADED, "rivals": RIVALS}
 RIVALS_NOTE = "Only third objects that are at least as sure as A count."
 

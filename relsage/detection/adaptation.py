@@ -20,10 +20,7 @@ LEAST_RIGHT = 5  # boxes of a label, for held-out photos to tell a gain from luc
 LEAST_GAIN = 0.005  # in average precision
 _LIKELIEST = 120  # proposals of each photo
 _PRECISION, _CUE_PRECISION = 0.25, 3.0  # of the priors on a label's own weights
-_EXAMPLE_WEIGHT, _OTHERS_WEIGHT = (
-    1.0,
-    0.1,
-)  # of a corrected box, and of one that is to stay as it is
+_EXAMPLE_WEIGHT = 3.0  # of a corrected box, against one that is to stay as it is
 
 
 class Judged(NamedTuple):
@@ -118,7 +115,7 @@ def direction_from(
     embeddings: Singles, log_odds: Doubles, right: Flags, others: Singles, their_log_odds: Doubles
 ) -> Singles:
     """A term on the embedding that moves a few boxes the way that a user says, and few others."""
-    counts = np.repeat([_EXAMPLE_WEIGHT, _OTHERS_WEIGHT], [len(right), len(others)])
+    counts = np.repeat([_EXAMPLE_WEIGHT, 1], [len(right), len(others)])
     rows = np.vstack([embeddings, others], dtype=np.float32, casting="unsafe")
     base, targets = np.append(log_odds, their_log_odds), np.append(right, expit(their_log_odds))
     precisions = np.full(rows.shape[1], _PRECISION)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -11,10 +12,13 @@ from relsage.arrays import Doubles, Indices
 from relsage.errors import InputError
 from relsage.lexicon.matching import covers
 from relsage.library.relating import unstored_facts
-from relsage.library.results import Hit, Results, image_name
-from relsage.library.store import Entry
+from relsage.library.results import Hit, Results, hit_of, image_name
+from relsage.library.store import Entry, Store
 from relsage.scene import Scene
 from relsage.search.likeness import Depiction, Likeness
+from relsage.storage.names import file_name
+from relsage.storage.output import resolved
+from relsage.tagging.photos import name_of
 
 if TYPE_CHECKING:
     from relsage.library.library import Library, Place
@@ -53,7 +57,7 @@ def photos_like(
         reason = "; ".join(
             f"{wanted.objects[a][0]} #{a} is {found.objects[b][0]} #{b}" for a, b in pairs[:4]
         )
-        hit = library.hit(other, score, other.told, [b for _, b in pairs], reason)
+        hit = hit_of(store, other, score, other.told, [b for _, b in pairs], reason)
         hits[hit.id] = hit._replace(counterparts=pairs)
     hits = {id_: hit for id_, hit in hits.items() if hit.score > 0}
 
@@ -73,14 +77,28 @@ def _entry_of(library: "Library", example: "Place | Scene | int") -> Entry:
     if isinstance(example, Scene):
         stated = [relation for relation in example.relations if relation.score is None]
         return Entry("", "scene", example.with_answers(stated), model=None if stated else "")
-    id_ = example if isinstance(example, int) else library.id_of(os.fspath(example))
+    id_ = example if isinstance(example, int) else _id_of(library.store, os.fspath(example))
     if id_ is None:
         assert not isinstance(example, int)
-        if not os.path.isfile(example):  # noqa: PTH113
+        if not Path(example).is_file():
             raise InputError(f"{example}: no such photo, here or in {library.database.name}")
         finder = library.finder()
         return Entry("", "photo", finder.split(finder.tag(example))[0], model="")
     return library.store.entry(id_)
+
+
+def _id_of(store: Store, name: str) -> int | None:
+    """The photo at this path, or else the only one of this name."""
+    statement = "SELECT id FROM photos WHERE source = ? AND name = ''"
+    if rows := store.database.rows(statement, store.stored_place(str(resolved(name)))):
+        return int(rows[0][0])
+    entries = store.entries(store.ids_named(file_name(name_of(name))))
+    if Path(name).is_file():
+        entries = [x for x in entries if store.photo_of(x) in (None, str(resolved(name)))]
+    entries = [x for x in entries if name in (x.file, image_name(x)) or Path(name).is_file()]
+    if len(entries) > 1:
+        raise InputError(f"{name}: could be {' or '.join(map(image_name, entries[:2]))}")
+    return entries[0].id if entries else None
 
 
 def _part_of(scene: Scene, part: Sequence[int | str], name: str) -> Scene:

@@ -4,28 +4,22 @@ import os
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-import msgspec
 import numpy as np
 
-from relsage.arrays import Doubles, Indices, Singles
 from relsage.errors import InputError
-from relsage.images import SUFFIXES
 from relsage.lexicon import senses
 from relsage.library.database import Database
-from relsage.library.results import Hit, Results, image_name
+from relsage.library.results import Hit, Results, hits_of
 from relsage.library.setup import Setup
-from relsage.library.store import Entry, Store
+from relsage.library.store import Store
 from relsage.scene import Relation, Scene, SceneObject, word_key
 from relsage.search.facts import Block
 from relsage.search.matching import Matcher
 from relsage.search.query import Query
 from relsage.search.reading import read_query
-from relsage.storage.names import file_name
-from relsage.storage.output import locked, resolved
-from relsage.tagging.photos import name_of
+from relsage.storage.output import locked
 
 if TYPE_CHECKING:
     from relsage.detection import DetectionSettings, Detector
@@ -95,7 +89,7 @@ class Library:
         with locked(self.database.path, 0, self.database.name):
             with self.database.writing(create=bool(given.roots or given.data)):
                 self.setup.use_model(model)
-            self._choose(detector, labels, also_labels)
+            self.setup.choose(detector, labels, also_labels)
             indexer = indexing.Indexer(self.store, self.setup, watch)
             for file in given.data:
                 indexer.add_data(file, None if images is None else os.fspath(images))
@@ -185,7 +179,7 @@ class Library:
         results = Results(
             ids[scores > 0],
             scores[scores > 0],
-            partial(self._hits, matcher),
+            partial(hits_of, self.store, matcher),
             str(query),
             query.notes,
         )
@@ -201,7 +195,9 @@ class Library:
         matcher = Matcher(query, self.store.labels, self.store.predicates)
         facts = self.store.entry(photo).facts
         assert facts
-        return self._hits(matcher, np.array([photo]), matcher.scores(Block([0], [facts])))[0]
+        return hits_of(self.store, matcher, np.array([photo]), matcher.scores(Block([0], [facts])))[
+            0
+        ]
 
     def findable(self, query: Query) -> list[str]:
         """Those of its unknown labels that the stored features could be searched for."""
@@ -232,7 +228,7 @@ class Library:
         statement = f"SELECT id FROM photos WHERE instr(lower({own_name}), ?) ORDER BY id"
         rows = self.database.rows(statement, name.encode(errors="replace").decode().lower())
         ids = np.array(rows, np.int64).ravel()
-        return Results(ids, np.ones(len(ids)), partial(self._hits, None), name)
+        return Results(ids, np.ones(len(ids)), partial(hits_of, self.store, None), name)
 
     @property
     def has_features(self) -> bool:
@@ -249,40 +245,6 @@ class Library:
             self.store.read_words()
             return [self._blocks[number][1] for number in sorted(self._blocks)]
 
-    def id_of(self, name: str) -> int | None:
-        """The photo at this path, or else the only one of this name."""
-        statement = "SELECT id FROM photos WHERE source = ? AND name = ''"
-        if rows := self.database.rows(statement, self.store.stored_place(str(resolved(name)))):
-            return int(rows[0][0])
-        entries = self.store.entries(self.store.ids_named(file_name(name_of(name))))
-        if Path(name).is_file():
-            entries = [x for x in entries if self.photo_of(x) in (None, str(resolved(name)))]
-        entries = [x for x in entries if name in (x.file, image_name(x)) or Path(name).is_file()]
-        if len(entries) > 1:
-            raise InputError(f"{name}: could be {' or '.join(map(image_name, entries[:2]))}")
-        return entries[0].id if entries else None
-
-    def photo_of(self, entry: Entry) -> str | None:
-        """A data file's scene may have its photo in `images`, or beside the file."""
-        if not entry.name:
-            return entry.source
-        if entry.version:
-            return self.store.place_of(os.fsencode(entry.version))
-        beside = Path(entry.source).parent / entry.found.image
-        return str(beside) if beside.suffix.lower() in SUFFIXES and os.path.isfile(beside) else None  # noqa: PTH113
-
-    def hit(self, entry: Entry, score: float, scene: Scene, objects: list[int], reason: str) -> Hit:
-        name = image_name(entry)
-        return Hit(
-            entry.id or 0,
-            name,
-            score,
-            scene.replace(image=name),
-            objects,
-            reason,
-            self.photo_of(entry),
-        )
-
     def finder(self, detector: Any = None) -> "ObjectFinder":
         """Finds objects as for the library's own photos."""
         from relsage.detection import Detector
@@ -297,47 +259,6 @@ class Library:
         )
         finder.library_labels = choices.labels
         return finder
-
-    def _choose(
-        self, detector: Any, labels: Sequence[str] | None, also_labels: Sequence[str]
-    ) -> None:
-        from relsage.detection import DetectionSettings
-
-        if isinstance(labels, str) or isinstance(also_labels, str):
-            raise InputError("labels are a list of words, not one string")
-        detector = DetectionSettings(detector) if isinstance(detector, str) else detector
-        if isinstance(detector, DetectionSettings):
-            self.setup.change(detection=msgspec.to_builtins(detector))
-        if labels:
-            own = list(dict.fromkeys(map(word_key, labels)))
-            if own != self.setup.choices.asked_for[: self.setup.choices.only_labels]:
-                self.setup.change(only_labels=len(own), asked_for=own)
-            self.setup.add_labels(own, asked_for=True)
-        if not self.setup.choices.only_labels:
-            self.setup.add_labels(list(self.setup.model.sought_labels), asked_for=False)
-        self.setup.add_labels(list(map(word_key, also_labels)), asked_for=True)
-
-    def _hits(self, matcher: Matcher | None, ids: Indices, scores: Doubles | Singles) -> list[Hit]:
-        by_id, hits = dict(zip(ids.tolist(), scores.tolist(), strict=True)), []
-        for entry in self.store.entries(ids):
-            assert entry.facts
-            assert entry.told
-            scene, objects, reason = entry.told, list[int](), entry.told.caption
-            if matcher:
-                objects, relations = matcher.match(entry.facts)
-                scene = entry.scene.with_answers(relations)
-                reason = _reason(scene, objects)
-            hits.append(self.hit(entry, by_id[entry.id], scene, objects, reason))
-        return hits
-
-
-def _reason(scene: Scene, objects: list[int]) -> str:
-    def name(place: int) -> str:
-        return f"{scene.objects[place].label} #{place}"
-
-    related = {end for relation in scene.relations for end in (relation.subject, relation.object)}
-    lines = [f"{name(r.subject)} {r.predicate} {name(r.object)}" for r in scene.relations]
-    return "; ".join([*lines, *(name(n) for n in objects if n not in related)]) or "none is seen"
 
 
 def _check_limits(top: int | None, min_score: float) -> None:

@@ -7,10 +7,11 @@ from typing import NamedTuple, overload
 
 import numpy as np
 
-from relsage.arrays import Doubles, Indices
-from relsage.library.store import Entry
+from relsage.arrays import Doubles, Indices, Singles
+from relsage.library.store import Entry, Store
 from relsage.scene import Scene
 from relsage.scene.shortlist import FAINTEST
+from relsage.search.matching import Matcher
 from relsage.storage import remote
 from relsage.tagging.photos import name_of
 
@@ -84,6 +85,46 @@ class Results(Sequence[Hit]):
 
     def rescored(self, scores: Doubles, notes: Sequence[str]) -> "Results":
         return Results(self.ids, scores, self._hits, self.reading, notes)
+
+
+def hit_of(
+    store: Store, entry: Entry, score: float, scene: Scene, objects: list[int], reason: str
+) -> Hit:
+    name = image_name(entry)
+    return Hit(
+        entry.id or 0,
+        name,
+        score,
+        scene.replace(image=name),
+        objects,
+        reason,
+        store.photo_of(entry),
+    )
+
+
+def hits_of(
+    store: Store, matcher: Matcher | None, ids: Indices, scores: Doubles | Singles
+) -> list[Hit]:
+    by_id, hits = dict(zip(ids.tolist(), scores.tolist(), strict=True)), []
+    for entry in store.entries(ids):
+        assert entry.facts
+        assert entry.told
+        scene, objects, reason = entry.told, list[int](), entry.told.caption
+        if matcher:
+            objects, relations = matcher.match(entry.facts)
+            scene = entry.scene.with_answers(relations)
+            reason = _reason(scene, objects)
+        hits.append(hit_of(store, entry, by_id[entry.id], scene, objects, reason))
+    return hits
+
+
+def _reason(scene: Scene, objects: list[int]) -> str:
+    def name(place: int) -> str:
+        return f"{scene.objects[place].label} #{place}"
+
+    related = {end for relation in scene.relations for end in (relation.subject, relation.object)}
+    lines = [f"{name(r.subject)} {r.predicate} {name(r.object)}" for r in scene.relations]
+    return "; ".join([*lines, *(name(n) for n in objects if n not in related)]) or "none is seen"
 
 
 def image_name(entry: Entry) -> str:

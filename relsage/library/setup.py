@@ -11,9 +11,11 @@ import msgspec
 import numpy as np
 
 from relsage.arrays import Singles
+from relsage.errors import InputError
 from relsage.learner import Learner
 from relsage.library.database import Database
 from relsage.library.lessons import Taught
+from relsage.scene import word_key
 from relsage.scene.adaptation import Adaptation
 
 if TYPE_CHECKING:
@@ -67,6 +69,26 @@ class Setup:
             self.change(
                 labels=[*dict.fromkeys(choices.labels + labels)], asked_for=[*dict.fromkeys(asked)]
             )
+
+    def choose(
+        self, detector: Any, labels: Sequence[str] | None, also_labels: Sequence[str]
+    ) -> None:
+        """What is not given stays as it was."""
+        from relsage.detection import DetectionSettings
+
+        if isinstance(labels, str) or isinstance(also_labels, str):
+            raise InputError("labels are a list of words, not one string")
+        detector = DetectionSettings(detector) if isinstance(detector, str) else detector
+        if isinstance(detector, DetectionSettings):
+            self.change(detection=msgspec.to_builtins(detector))
+        if labels:
+            own = list(dict.fromkeys(map(word_key, labels)))
+            if own != self.choices.asked_for[: self.choices.only_labels]:
+                self.change(only_labels=len(own), asked_for=own)
+            self.add_labels(own, asked_for=True)
+        if not self.choices.only_labels:
+            self.add_labels(list(self.model.sought_labels), asked_for=False)
+        self.add_labels(list(map(word_key, also_labels)), asked_for=True)
 
     def use_model(self, source: "ModelSource") -> None:
         """None keeps the library's own, or takes the default. A bundled model is stored by name."""

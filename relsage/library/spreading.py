@@ -85,7 +85,7 @@ def _relate_kin(library: "Library", queued: Queued) -> Iterator[Progress]:
         labels = [word_key(thing.label) for thing in entry.scene.objects]
         chosen = np.zeros((len(labels),) * 2, bool)
         for a, b in pairs:
-            chosen |= np.outer(*([are_kin(own, x) for x in labels] for own in (a, b)))
+            chosen |= np.outer([are_kin(a, x) for x in labels], [are_kin(b, x) for x in labels])
         return np.asarray(chosen | chosen.T)
 
     guessed = library.database.rows("SELECT id FROM photos WHERE model NOT NULL")

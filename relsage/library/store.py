@@ -16,6 +16,7 @@ import numpy as np
 
 from relsage.errors import LimitError, NotFoundError
 from relsage.formats.scenes.jsonl import ENCODER, decode_scene, encode_scene
+from relsage.images import SUFFIXES
 from relsage.library.database import Database
 from relsage.library.lessons import Lesson, Taught, corrected
 from relsage.scene import Relation, Scene
@@ -175,6 +176,15 @@ class Store:
                 (json.dumps(list(ids)),),
             )
             _touch(connection, ids)
+
+    def photo_of(self, entry: Entry) -> str | None:
+        """A data file's scene may have its photo in `images`, or beside the file."""
+        if not entry.name:
+            return entry.source
+        if entry.version:
+            return self.place_of(os.fsencode(entry.version))
+        beside = Path(entry.source).parent / entry.found.image
+        return str(beside) if beside.suffix.lower() in SUFFIXES and os.path.isfile(beside) else None  # noqa: PTH113
 
     def stored_place(self, place: str) -> bytes:
         """Relative if it lies under the library's folder, so that the two can move together."""

@@ -94,7 +94,7 @@ def unsure(
     for entry, *pair, chance, others in unsure_pairs(library, predicate, subject, object, top):
         id_, line = entry.id or 0, Relation(pair[0], predicate, pair[1], chance)
         scene = entry.scene.with_answers([line]).replace(image=image_name(entry))
-        record = photo_record(scene, picture_url(id_) if library.photo_of(entry) else None)
+        record = photo_record(scene, picture_url(id_) if library.store.photo_of(entry) else None)
         offers.append(Unsure(id_, record, others))
     return answer(offers)
 

@@ -130,7 +130,7 @@ def picture(
 ) -> Response:
     """The photo, upright and without its metadata, at most `side` pixels long."""
     entry = service.library.store.entry(id)
-    place = service.library.photo_of(entry)
+    place = service.library.store.photo_of(entry)
     if not (place and (remote.is_uri(place) or file_version(place))):
         raise NotFoundError(f"{image_name(entry)}: its photo is not there")
     content = _jpeg(place, file_version(place), side)
@@ -161,7 +161,9 @@ def photo_of(library: Library, id_: int, query: str = "") -> Photo:
     entry = library.store.entry(id_)
     assert entry.told
     scene = entry.told.replace(image=image_name(entry))
-    record = photo_record(scene, picture_url(id_) if library.photo_of(entry) else None, masks=True)
+    record = photo_record(
+        scene, picture_url(id_) if library.store.photo_of(entry) else None, masks=True
+    )
     if query.strip():
         hit = library.match(id_, query)
         record = record.led_by(hit.scene.relations, hit.objects)
