@@ -184,7 +184,8 @@ class Store:
         if entry.version:
             return self.place_of(os.fsencode(entry.version))
         beside = Path(entry.source).parent / entry.found.image
-        return str(beside) if beside.suffix.lower() in SUFFIXES and os.path.isfile(beside) else None  # noqa: PTH113
+        is_there = beside.suffix.lower() in SUFFIXES and os.path.isfile(beside)  # noqa: PTH113
+        return str(beside) if is_there else None
 
     def stored_place(self, place: str) -> bytes:
         """Relative if it lies under the library's folder, so that the two can move together."""
