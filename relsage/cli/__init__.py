@@ -1,5 +1,6 @@
 """The `relsage` command. Commands import their machinery when run, so that `--help` is quick."""
 
+import io
 import logging
 import os
 import sys
@@ -15,6 +16,7 @@ from relsage.cli.explain import explain, inspect
 from relsage.cli.learn import edit, teach, train
 from relsage.cli.library import index, search
 from relsage.cli.relate import relate
+from relsage.cli.serve import serve
 from relsage.cli.sketch import app as sketch_app
 from relsage.cli.tag import tag
 from relsage.errors import RelsageError
@@ -30,6 +32,7 @@ app.command()(tag)
 app.command()(relate)
 app.command()(index)
 app.command()(search)
+app.command()(serve)
 app.command()(train)
 app.command()(teach)
 app.command()(explain)
@@ -51,6 +54,8 @@ def show_messages() -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a pipe on Windows has a small code page
     try:
         app(prog_name="relsage")
     except RelsageError as error:

@@ -10,6 +10,7 @@ from relsage.cli.console import advise
 
 if TYPE_CHECKING:
     from relsage.detection import DetectionSettings
+    from relsage.formats import ReadOptions
     from relsage.relations import RelationModel
 
 ModelOption = Annotated[
@@ -38,6 +39,17 @@ ConfigOption = Annotated[
 ImagesOption = Annotated[
     Path | None,
     typer.Option("--images", metavar="DIR", help="The folder with the data's photos."),
+]
+FormatOption = Annotated[
+    str | None,
+    typer.Option("--format", metavar="NAME", help="The data's format, if it is not recognized."),
+]
+IncompleteOption = Annotated[
+    bool,
+    typer.Option(
+        "--allow-incomplete",
+        help="Go on without Open Images' photos, or without the names for COCO results.",
+    ),
 ]
 DetectorOption = Annotated[
     str | None,
@@ -84,6 +96,10 @@ AnnotatedPairsOption = Annotated[
         help="Ask only about the pairs that the data relates, without reading their predicates.",
     ),
 ]
+
+
+def reading(format: str | None, allow_incomplete: bool) -> "ReadOptions":
+    return {"format": format, "allow_incomplete": allow_incomplete}
 
 
 def load_model(path: Path | None, senses: Sequence[str] | None = None) -> "RelationModel":

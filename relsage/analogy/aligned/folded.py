@@ -106,7 +106,9 @@ def _vote_on_each(
         _add_slopes(folded, probes.cases[probe], matches, count)
         total = np.float32(0)
         for match in range(count):
-            vote = exp2(matches.floors[match] + matches.units[match] * np.float32(matches.sums[match]))
+            vote = exp2(
+                matches.floors[match] + matches.units[match] * np.float32(matches.sums[match])
+            )
             matches.votes[match] = vote
             total += vote * matches.parts[match]
         totals[probe] = total
@@ -154,7 +156,9 @@ def _add_slopes(folded: Folded, case: Bits, matches: _Matches, count: int) -> No
         slopes = folded.slopes[block]
         for part in range(BLOCK // 32):
             word, half = divmod(block * (BLOCK // 32) + part, 2)
-            bits = np.uint32(case[word] >> np.uint64(32 * half) if word < len(case) else np.uint64(0))
+            bits = np.uint32(
+                case[word] >> np.uint64(32 * half) if word < len(case) else np.uint64(0)
+            )
             for bit in range(32):
                 probe[32 * part + bit] = (bits >> bit) & 1
         for first in range(0, count, ROWS):  # past the last match, rows are stale and unused

@@ -61,7 +61,12 @@ class DatasetVote(NamedTuple):
 
     @classmethod
     def of(
-        cls, dataset: Dataset, rows: Indices, votes: Singles | Doubles, for_pairs: Singles | Doubles, coverage: Doubles
+        cls,
+        dataset: Dataset,
+        rows: Indices,
+        votes: Singles | Doubles,
+        for_pairs: Singles | Doubles,
+        coverage: Doubles,
     ) -> "DatasetVote":
         """`votes` are its rule's, and `for_pairs` their sum with each related pair counted once."""
         shares, total = np.empty((len(rows), len(dataset.pools))), np.empty(len(rows))
@@ -93,7 +98,9 @@ class DatasetVote(NamedTuple):
         links = dataset.from_implying.ends, dataset.from_broader.ends
         by_row = self.multiplicity, self.related, self.mentioned, self.say
         room = np.empty((2, len(dataset.pools)))
-        _add_truth(self.shares, links, dataset.discounts, by_row, rows, dataset.pools, room, true, says)
+        _add_truth(
+            self.shares, links, dataset.discounts, by_row, rows, dataset.pools, room, true, says
+        )
 
     def truth(self, pool_count: int) -> Doubles:
         """What it adds to those two tables for its first pair: [true | say, pool]."""
@@ -169,7 +176,12 @@ def _add_truth(
             in_favor[from_implying[link, 1]] += own[from_implying[link, 0]]
         for link in range(len(from_broader)):
             silent[from_broader[link, 1]] += own[from_broader[link, 0]] * (1 - _UNSPECIFIC)
-        times, if_related, if_mentioned, whole = multiplicity[row], related[row], mentioned[row], say[row]
+        times, if_related, if_mentioned, whole = (
+            multiplicity[row],
+            related[row],
+            mentioned[row],
+            say[row],
+        )
         for column in range(len(own)):
             chance = min(times * in_favor[column] / (1 - silent[column]), 1)
             silent[column] = whole * (1 - if_mentioned * silent[column])

@@ -10,9 +10,8 @@ import numpy as np
 
 from relsage.arrays import Indices, Singles
 
-import os
-MAX_CLASSES = int(os.environ.get("K",256))
-_ALONE = int(os.environ.get("A",128))  # in a larger vocabulary, the commonest labels keep a class each
+MAX_CLASSES = 256
+_ALONE = 128  # in a larger vocabulary, the commonest labels keep a class each
 _ROUNDS = 4
 
 

@@ -40,7 +40,9 @@ class LabelIndex(NamedTuple):
         block_starts = _run_starts(blocks[firsts])
         leaders = firsts[block_starts[:-1]]  # and of each block
         shared = np.flatnonzero(np.bincount(classes)[classes[labels[firsts]]] > 1)
-        keys = (labels[firsts] * 2 + [0, 1] + sections[firsts, None] * 2 * len(classes)).flat[shared]
+        keys = (labels[firsts] * 2 + [0, 1] + sections[firsts, None] * 2 * len(classes)).flat[
+            shared
+        ]
         by_label = np.argsort(keys, kind="stable")
         numbers = (
             labels[firsts],

@@ -92,7 +92,12 @@ def _note(near: _Near, place: np.uint64, number: int, gaps: tuple[float, float],
 
 @inlined
 def _meet_own_cells(
-    cells: Cells, section: int, words: Nearness, pair: tuple[int, int], own: tuple[int, int], near: _Near
+    cells: Cells,
+    section: int,
+    words: Nearness,
+    pair: tuple[int, int],
+    own: tuple[int, int],
+    near: _Near,
 ) -> tuple[np.uint64, int]:
     """Those that are nearer than their blocks. Says how many they are, and their items."""
     for step in range(_STEPS):
@@ -105,8 +110,12 @@ def _meet_own_cells(
         for place in range(cells.label_starts[key], cells.label_starts[key + 1]):
             cell = cells.by_label[place]
             subject, object_ = cells.labels[cell, 0], cells.labels[cell, 1]
-            subject_gap = words.gaps[pair[0], 0, cells.classes[subject]] * np.float32(subject != own[0])
-            object_gap = words.gaps[pair[1], 1, cells.classes[object_]] * np.float32(object_ != own[1])
+            subject_gap = words.gaps[pair[0], 0, cells.classes[subject]] * np.float32(
+                subject != own[0]
+            )
+            object_gap = words.gaps[pair[1], 1, cells.classes[object_]] * np.float32(
+                object_ != own[1]
+            )
             if not (role and subject == own[0]):
                 _note(near, met, cell, (subject_gap, object_gap), cells.sizes[cell])
                 met, held = met + _ONE, held + cells.sizes[cell]

@@ -87,7 +87,9 @@ class Likeness:
         self._alone: dict[int, list[int]] = {}  # classes of one label, by what that is read as
         self._is_alone = np.bincount(self.classes)[self.classes] == 1
         for label in np.flatnonzero(self._is_alone).tolist():
-            self._alone.setdefault(self._read_as(self._labels[label]), []).append(self.classes[label])
+            self._alone.setdefault(self._read_as(self._labels[label]), []).append(
+                self.classes[label]
+            )
         if symbols.exact_labels:  # they are facts, and all items count as label 0
             self.classes = np.zeros(1, np.int64)
         self._read = lru_cache(_CACHED_GAPS // max(len(self._centers.roots), 1))(self._read_word)
@@ -119,7 +121,9 @@ class Likeness:
 
     def _read_as(self, word: str) -> int:
         blend = self._unseen.blend(word)
-        return int(blend.neighbors[0]) if blend.synonym else self._symbols.labels.numbers.get(word, -1)
+        return (
+            int(blend.neighbors[0]) if blend.synonym else self._symbols.labels.numbers.get(word, -1)
+        )
 
 
 def _tally(labels: Indices, others: Indices, counts: Indices, rows: int) -> Doubles:

@@ -43,7 +43,9 @@ class ItemVotes(NamedTuple):
 class WeightedVote:
     """Every retrieved item votes, by its support and by how well it matches."""
 
-    def __init__(self, pools: RelationPools, members: Indices, weights: Weights, classes: Indices) -> None:
+    def __init__(
+        self, pools: RelationPools, members: Indices, weights: Weights, classes: Indices
+    ) -> None:
         self._pools, self._index = pools, LabelIndex.of(pools, members, classes)
         order, items = self._index.order, pools.rough.items
         counted = self._index.items(pools, pools.edited_counts(order), items.sizes[order])
@@ -52,7 +54,9 @@ class WeightedVote:
         self._scores = scores._replace(log_weights=scores.log_weights + boosts)
         self.pools = np.union1d(UNRELATED, counted.pools)
         """Those that it has items of, after the unrelated pool."""
-        self._folded = folded.Folded.of(counted, self._scores, self.pools.searchsorted(counted.pools))
+        self._folded = folded.Folded.of(
+            counted, self._scores, self.pools.searchsorted(counted.pools)
+        )
         self._room = self._index.most_items()
 
     def pool_votes(self, pairs: EncodedPairs) -> tuple[Singles, Singles]:
@@ -69,7 +73,9 @@ class WeightedVote:
         label_scores = -(self._scores.gap_costs[pools] * gaps).astype(np.float64)
         holds = unpack(pair.cases, self._pools.rough.fact_count)[0]
         scores = self._scores.facts[pools, :, : len(holds)].swapaxes(0, 1)
-        shares = self._pools.edited_counts(positions) / self._pools.rough.items.sizes[positions, None]
+        shares = (
+            self._pools.edited_counts(positions) / self._pools.rough.items.sizes[positions, None]
+        )
         matches = fact_matches(shares, holds, *scores).sum(axis=1) + label_scores.sum(axis=1)
         weights = np.exp(self._scores.log_weights[rows].astype(np.float64))
         return ItemVotes(positions, weights, weights * np.exp(matches), label_scores)
