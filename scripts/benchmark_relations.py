@@ -2,7 +2,7 @@
 
 python scripts/benchmark_relations.py DATA/vrd [pace] [growth] [limits]
 
-Larger vocabularies are made from VRD's: each label, or predicate, is split into several, which take turns.
+Larger vocabularies are made from VRD's, by splitting each label or predicate into several.
 Each size is measured in a process of its own. Needs a Unix.
 """
 

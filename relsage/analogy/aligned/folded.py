@@ -104,13 +104,13 @@ def _vote_on_each(
             row = probes.shortlists[probe]
             count = _start_matches(folded, lists, row, probes.gap_factors[probe], matches)
         _add_slopes(folded, probes.cases[probe], matches, count)
+        for match in range(count):
+            slopes = matches.units[match] * np.float32(matches.sums[match])
+            matches.votes[match] = exp2(matches.floors[match] + slopes)
+        # In a loop that also stores, the order of a sum would depend on the arrays' addresses.
         total = np.float32(0)
         for match in range(count):
-            vote = exp2(
-                matches.floors[match] + matches.units[match] * np.float32(matches.sums[match])
-            )
-            matches.votes[match] = vote
-            total += vote * matches.parts[match]
+            total += matches.votes[match] * matches.parts[match]
         totals[probe] = total
         for match in range(count):
             matches.by_tally[matches.tallies[match]] += matches.votes[match]

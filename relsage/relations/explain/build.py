@@ -137,7 +137,7 @@ class _PairTrace:
         source, own = self._source(pool), self.voters(_ASKED)
         voters, score = (
             self.voters(source.row),
-            self.found.scores(np.array([[pool]]))[_ASKED].item(),
+            float(self.found.scores[_ASKED, pool]),
         )
         if pool == UNRELATED:
             score = 1 - self._related(_ASKED)

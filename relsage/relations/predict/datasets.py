@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from relsage.analogy.aligned.gradient import LOG_STEEPNESS, OFFSET
 from relsage.analogy.aligned.vector_math import exp2, log2
 from relsage.arrays import Doubles, Indices, Singles
-from relsage.compiled import vectorized_entry
+from relsage.compiled import entry, vectorized_entry
 from relsage.relations.cases.examples import UNRELATED
 from relsage.relations.predict.kinds import Kinds
 from relsage.relations.state import State
@@ -147,13 +147,14 @@ def _share_out(votes: Singles | Doubles, power: float, shares: Doubles, totals: 
             share = own[column] * scale
             factor = exp2(np.float32(power - 1) * log2(np.float32(share)))
             raised[column] = share * factor
+        for column in range(len(own)):
             total += raised[column]
         scale = 1 / total
         for column in range(len(own)):
             raised[column] *= scale
 
 
-@vectorized_entry
+@entry
 def _add_truth(
     shares: Doubles,
     links: tuple[NDArray[np.uint32], NDArray[np.uint32]],

@@ -25,7 +25,7 @@ def relate(predictor: Predictor, pairs: Pairs, request: Request) -> Iterator[Sce
     def choose(rows: Indices, some: Pairs, votes: PairVotes) -> None:
         found = pair_scores(predictor, some, votes, request)
         best[rows] = likeliest(found.preference[:, 1:], request.k) if only is None else only
-        scores[rows] = found.scores(best[rows] + 1)
+        scores[rows] = found.scores_of(best[rows] + 1)
 
     vote_in_slices(predictor, pairs, choose)
     return ranked_scenes(pairs, predicates, best, scores, request)

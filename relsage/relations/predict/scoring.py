@@ -21,8 +21,12 @@ class PairScores(NamedTuple):
     preference: Doubles  # by which a pair's best predicates are chosen
     factors: Doubles  # [pair]: from its chances to its scores
 
-    def scores(self, pools: Indices) -> Doubles:
-        """Of the pools in [pair, place]."""
+    @property
+    def scores(self) -> Doubles:
+        return self.scores_of(np.indices(self.chances.shape)[1])
+
+    def scores_of(self, pools: Indices) -> Doubles:
+        """`pools` is [pair, place]."""
         chosen = self.chances[np.arange(len(pools))[:, None], pools]
         return np.asarray(np.minimum(chosen * self.factors[:, None], 1))
 

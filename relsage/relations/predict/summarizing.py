@@ -47,7 +47,7 @@ def summaries(
             scores[rows] = chances[rows] * some.presence
         else:
             found = pair_scores(predictor, some, votes, request)
-            scores[rows] = found.scores(pools[rows, None])[:, 0]
+            scores[rows] = found.scores_of(pools[rows, None])[:, 0]
 
     vote_in_slices(predictor, pairs, choose)
     candidates: list[list[Candidate]] = [[] for _ in scenes]

@@ -38,7 +38,7 @@ class Centers(NamedTuple):
 
 
 def label_classes(roots: Singles, counts: Indices, mix: Singles) -> Indices:
-    """Each label is its own class, up to MAX_CLASSES of them. Past that, k-means joins the rarer."""
+    """Up to MAX_CLASSES labels have one each. Past that, k-means joins the rarer."""
     if len(roots) <= MAX_CLASSES:
         return np.arange(len(roots))
     by_count, both_roles = np.argsort(-counts, kind="stable"), mix.mean(axis=0, keepdims=True)

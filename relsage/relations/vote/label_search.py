@@ -38,7 +38,7 @@ class Cells(NamedTuple):
 
 
 class _Near(NamedTuple):
-    """Room for what a search has met. The cells of the words' own labels come first, then blocks."""
+    """Room for what a search has met: the cells of the words' own labels, and then blocks."""
 
     numbers: Numbers
     steps: Numbers

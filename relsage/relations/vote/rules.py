@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from relsage.analogy.aligned import folded
-from relsage.analogy.aligned.reference import fact_matches
-from relsage.analogy.aligned.vote import Probes, Shortlists
 from relsage.analogy.aligned.bits import Bits, pack, unpack
+from relsage.analogy.aligned.reference import fact_matches
 from relsage.analogy.aligned.shortlist import NO_ITEM
+from relsage.analogy.aligned.vote import Probes, Shortlists
 from relsage.analogy.generalizing import is_likely
 from relsage.arrays import Doubles, Indices, Singles, spans
 from relsage.relations.cases.examples import UNRELATED
@@ -60,7 +60,7 @@ class WeightedVote:
         self._room = self._index.most_items()
 
     def pool_votes(self, pairs: EncodedPairs) -> tuple[Singles, Singles]:
-        """[pair, one of `pools`]; and each pair's related votes, with an example's pair counted once."""
+        """[pair, one of `pools`]; and the related votes, with an example's pair counted once."""
         return folded.pool_votes(self._folded, *self._retrieve(pairs), len(self.pools), self._room)
 
     def item_votes(self, pair: EncodedPairs) -> ItemVotes:
