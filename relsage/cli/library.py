@@ -108,7 +108,11 @@ def search(
             else ""
         )
         say(
-            f"{len(results):,} of {len(opened):,} photos may match{rest}."
+            (
+                f"The best {top:,} of {len(opened):,} photos."
+                if len(results) == top
+                else f"{len(results):,} of {len(opened):,} photos may match{rest}."
+            )
             if results
             else "Nothing found."
         )

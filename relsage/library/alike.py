@@ -70,7 +70,9 @@ def photos_like(
     ]
     about = ", ".join(told or [label for label, _ in wanted.objects.values()][:3]) or "no objects"
     scores = np.array([hit.score for hit in hits.values()])
-    return Results(np.array(list(hits), np.int64), scores, hits_of, f"like {name} ({about})")
+    return Results(
+        np.array(list(hits), np.int64), scores, hits_of, f"like {file_name(name)} ({about})"
+    )
 
 
 def _entry_of(library: "Library", example: "Place | Scene | int") -> Entry:

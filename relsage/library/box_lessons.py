@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from relsage.library.library import Library
 
 SAME_BOX = 0.5  # IoU
-BACKGROUND_PHOTOS = 100
+BACKGROUND_PHOTOS, SURE = 100, 0.4
 NOTICEABLE = 0.04  # a photo whose scores all move by less is left as it is
 _UNSEEN = -3.0  # the log odds of a drawn box that is not among the stored ones
 _AT_ONCE = 16
@@ -73,7 +73,7 @@ def _refit(library: "Library", queued: Queued, detector: OwlDetector) -> Update:
     detector.adapt(setup.untaught_model.adaptation)
     new = np.zeros_like(old)
     if examples := list(_examples(library, detector, label)):
-        _, others = _records(library, detector, 0, 1 << 62, BACKGROUND_PHOTOS)
+        others = _background(library, detector, label)
         background = np.vstack([np.empty((0, len(old))), *map(features.embeddings_of, others)])
         embeddings, log_odds, right = map(np.array, zip(*examples, strict=True))
         usual = _log_odds(detector.scores_in(others, label)).ravel()
@@ -86,6 +86,29 @@ def _refit(library: "Library", queued: Queued, detector: OwlDetector) -> Update:
             return queued.update  # a newer lesson has taken its place
         setup.set_direction(label, new, detector.weights_of(label))
     return update
+
+
+def _background(library: "Library", detector: OwlDetector, label: str) -> Any:
+    """Photos whose scores are to stay as they are: some at random, and more that surely show a
+    label which a lesson took from a box. One donkey then does not make donkeys of all horses."""
+    statement = "SELECT DISTINCT photo FROM lessons WHERE photo NOT NULL"
+    taught, taken = (
+        library.store.entries(id_ for (id_,) in library.database.rows(statement)),
+        set[str](),
+    )
+    for entry in taught:
+        for found, now in zip(entry.found.objects, entry.scene.objects, strict=True):
+            labels = word_key(found.label), word_key(now.label) if now.score != 0 else None
+            if found.score and label in labels and labels[0] != labels[1]:
+                taken.add(labels[0])
+    blocks, ids = library.blocks(), set[int]()
+    for word in [None, *taken]:
+        fits = np.array([word in (None, x) for x in library.store.labels], bool)
+        sure = [x.ids[x.photos[fits[x.labels] & (x.presences >= SURE)]] for x in blocks]
+        own = np.setdiff1d(np.concatenate(sure), [entry.id or 0 for entry in taught])
+        ids.update(np.random.default_rng(0).permutation(own)[:BACKGROUND_PHOTOS].tolist())
+    records = [_records(library, detector, id_, id_, 1)[1] for id_ in sorted(ids)]
+    return np.concatenate([_records(library, detector, 0, 0, 0)[1], *records])
 
 
 def _examples(

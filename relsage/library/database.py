@@ -35,7 +35,9 @@ _TABLES = (
     "facts (id INTEGER PRIMARY KEY, records BLOB NOT NULL, checksum INTEGER NOT NULL)",
     "features (id INTEGER PRIMARY KEY, detector TEXT NOT NULL, record BLOB NOT NULL)",
     "blocks (number INTEGER PRIMARY KEY, revision INTEGER NOT NULL)",
-    "lessons (id INTEGER PRIMARY KEY AUTOINCREMENT, photo INTEGER, lesson BLOB NOT NULL)",
+    # A lesson `is_merged` if a later one took over its update of the other photos.
+    """lessons (id INTEGER PRIMARY KEY AUTOINCREMENT, photo INTEGER, lesson BLOB NOT NULL,
+        is_merged INTEGER DEFAULT 0)""",
     "updates (id INTEGER PRIMARY KEY AUTOINCREMENT, lesson INTEGER, task BLOB, next_photo INTEGER)",
     "sketches (id INTEGER PRIMARY KEY AUTOINCREMENT, label TEXT NOT NULL, strokes BLOB NOT NULL)",
     "changes (lesson INTEGER, photo INTEGER, change BLOB NOT NULL, PRIMARY KEY (lesson, photo))",

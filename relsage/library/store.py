@@ -110,8 +110,8 @@ class Store:
         listed, database = json.dumps(list(map(int, ids))), self.database
         with database.reading() as connection, database.decoding():
             rows = connection.execute(
-                """SELECT photos.id, source, name, version, digest, model, sought, found,
-                records, checksum, told FROM json_each(?) AS asked JOIN photos ON photos.id = asked.value
+                """SELECT photos.id, source, name, version, digest, model, sought, found, records,
+                checksum, told FROM json_each(?) AS asked JOIN photos ON photos.id = asked.value
                 JOIN scenes ON scenes.id = photos.id JOIN facts ON facts.id = photos.id
                 ORDER BY asked.key""",
                 (listed,),

@@ -27,6 +27,7 @@ class Listed(msgspec.Struct):
     id: int
     words: str
     photo: int | None
+    is_merged: bool  # a later lesson took over, and lists what they changed together
     is_spreading: bool  # other photos are still being gone through
     changed: int  # how many other photos' summaries it has changed
     changes: list[Change]  # the first few
@@ -116,7 +117,7 @@ class Teacher:
         self, *, photo: int | None = None, start: int = 0, count: int = 50, changes: int = 8
     ) -> list[Listed]:
         """The newest first."""
-        statement = """SELECT id, lesson, photo,
+        statement = """SELECT id, lesson, photo, is_merged,
             EXISTS (SELECT 1 FROM updates WHERE updates.lesson = lessons.id),
             (SELECT count(*) FROM changes WHERE changes.lesson = lessons.id)
             FROM lessons WHERE ?1 IS NULL OR photo = ?1 ORDER BY id DESC LIMIT ?2 OFFSET ?3"""
@@ -127,12 +128,21 @@ class Teacher:
                     id_,
                     msgspec.json.decode(taught, type=Taught).words,
                     own,
+                    bool(is_merged),
                     bool(is_spreading),
                     changed,
                     [msgspec.json.decode(x, type=Change) for (x,) in rows(firsts, id_, changes)],
                 )
-                for id_, taught, own, is_spreading, changed in rows(statement, photo, count, start)
+                for id_, taught, own, is_merged, is_spreading, changed in rows(
+                    statement, photo, count, start
+                )
             ]
+
+    def predicate_counts(self) -> dict[str, int]:
+        """How many lessons on the library's photos give each predicate."""
+        statement = """SELECT json_extract(CAST(lesson AS TEXT), '$.lesson.predicate') AS word,
+            count(*) FROM lessons WHERE word NOT NULL GROUP BY word"""
+        return dict(self._database.rows(statement))
 
     def corrected_scenes(self) -> Iterator[Scene]:
         """Each photo that has a lesson, with its objects and what is certain of them."""
@@ -179,7 +189,7 @@ class Teacher:
 
 def _insert(connection: sqlite3.Connection, photo: int | None, taught: Taught) -> int:
     row = photo, msgspec.json.encode(taught)
-    return connection.execute("INSERT INTO lessons VALUES (NULL, ?, ?)", row).lastrowid or 0
+    return connection.execute("INSERT INTO lessons VALUES (NULL, ?, ?, 0)", row).lastrowid or 0
 
 
 def _checked(lesson: Lesson, entry: Entry) -> Lesson:

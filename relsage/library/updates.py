@@ -47,6 +47,10 @@ class Change(msgspec.Struct):
 def queue(connection: sqlite3.Connection, lesson: int | None, update: Update) -> None:
     """It takes the place of an equal one that is waiting or under way."""
     task = msgspec.json.encode(update)
+    connection.execute(
+        "UPDATE lessons SET is_merged = 1 WHERE id IN (SELECT lesson FROM updates WHERE task = ?)",
+        (task,),
+    )
     connection.execute("DELETE FROM updates WHERE task = ?", (task,))
     connection.execute("INSERT INTO updates VALUES (NULL, ?, ?, 0)", (lesson, task))
 

@@ -44,9 +44,10 @@ class Report:
         model_file: Path | None = None,
         *,
         force: bool = False,
+        title: str = "Relations, and why",
     ) -> None:
         self._path, self._model, self._request, self._force = path, model, request, force
-        self._photo_of, self._model_file = photo_of, model_file
+        self._photo_of, self._model_file, self._title = photo_of, model_file, title
         self._scenes: list[Scene] = []
         self._left_out = 0
 
@@ -67,7 +68,7 @@ class Report:
             self._path,
             "explorer.html",
             force=self._force,
-            title="Relations, and why",
+            title=self._title,
             scripts=(*SHARED_SCRIPTS, "corrections", "filter", "explorer"),
             photos=self._records(),
             page={

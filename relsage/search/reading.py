@@ -9,6 +9,7 @@ from relsage.lexicon.categories import Category, category
 from relsage.lexicon.matching import nearest_labels
 from relsage.lexicon.predicates import implied_by, meaning, place_of, stem
 from relsage.scene import word_key
+from relsage.search.idioms import without_idioms
 from relsage.search.phrases import Cutter, NounPhrase, Phrase, VerbPhrase, is_small_word, tokens_of
 from relsage.search.query import ANY, Link, Query, Thing
 from relsage.search.words import Words
@@ -32,10 +33,10 @@ def read_query(
     if phrases is None:
         tokens = tokens_of(word_key(text))
         mended = [x if is_small_word(x) else words.mended(x) or x for x in tokens]
-        query.notes += [
-            f"{a!r} is read as {b!r}" for a, b in zip(tokens, mended, strict=True) if a != b
-        ]
-        phrases = list(Cutter(mended, words).phrases())
+        plain, idioms = without_idioms(" ".join(mended), words.has)
+        changes = [*zip(tokens, mended, strict=True), *idioms.items()]
+        query.notes += [f"{a!r} is read as {b!r}" for a, b in changes if a != b]
+        phrases = list(Cutter(plain.split(), words).phrases())
     _Builder(query, words, open_labels=open_labels).build(phrases)
     if not query.things:
         raise InputError(
@@ -215,6 +216,9 @@ class _Builder:
             self._unchecked("the same", f"whether it is the same {known.words} is not checked")
         other = self._thing(NounPhrase(list(known.labels)) if known else noun, denied=denied)
         self._chain.append((owner, verb, other))
+        if verb.words == "with" and _kind(owner) != "person" and (deeds := self._deeds_of(other)):
+            owner.links.append(Link(deeds, other, True, deeds[0]))  # a horse with a rider
+            return
         if _is_company(owner, verb, other):
             self._query.things.append(other)
             return
@@ -290,11 +294,18 @@ class _Builder:
             self._query.notes.append(note)
 
     def _add_own_deed(self, thing: Thing) -> None:
+        deeds = self._deeds_of(thing)
+        said = {
+            x for link in thing.links for word in link.predicates for x in (word, *implied_by(word))
+        }
+        if deeds and said.isdisjoint(deeds):
+            thing.links.append(Link(deeds, Thing(())))
+
+    def _deeds_of(self, thing: Thing) -> tuple[str, ...]:
         """A surfer is a person who surfs."""
         word = singular(thing.narrower.get("person", ""))
-        deeds = self._words.forms_of(word.removesuffix("er")) if word.endswith("er") else ()
-        if deeds and not thing.links and word != "worker":
-            thing.links.append(Link(tuple(deeds), Thing(())))
+        is_doer = word.endswith("er") and word != "worker"
+        return tuple(self._words.forms_of(word.removesuffix("er"))) if is_doer else ()
 
     def _add_no_exception(self, thing: Thing) -> None:
         """ "Everyone wears a hat" also says that nobody does not."""

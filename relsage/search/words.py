@@ -1,13 +1,12 @@
 """What a query's words can mean, given the labels and predicates that there are."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
 from typing import NamedTuple
 
 from relsage.lexicon import senses, singular
-from relsage.lexicon.categories import category
+from relsage.lexicon.english import participle, third_person
 from relsage.lexicon.everyday import everyday_names, everyday_things
 from relsage.lexicon.matching import alike, covers
 from relsage.lexicon.predicates import is_listed, is_place, meaning, place_of, stem
@@ -17,7 +16,7 @@ LONGEST_PHRASE = 5
 _SLIP = 0.82  # from this likeness of spelling up, an unknown word is taken for a known one
 USUAL_NOUNS = {
     **dict.fromkeys(("people", "someone", "somebody", "anyone", "anybody", "human"), "person"),
-    "humans": "person",
+    **dict.fromkeys(("humans", "ppl", "folks", "friends"), "person"),
     "ski": "skis",
     "plane": "airplane",
     "racket": "tennis racket",
@@ -61,6 +60,10 @@ class Words:
         lists = self.labels, self._singulars, everyday_things(), everyday_names(), USUAL_NOUNS
         return any(form in listed for form in forms for listed in lists)
 
+    def has(self, phrase: str) -> bool:
+        """Whether it is a form of one of these very labels or predicates."""
+        return singular(phrase) in self._singulars or bool(self.forms_of(phrase))
+
     def is_noun(self, phrase: str) -> bool:
         return self.is_label(phrase) or bool(senses_of(singular(phrase)))
 
@@ -72,7 +75,7 @@ class Words:
             return Noun(word)
         if same := next((label for label in self.labels if alike(word, label)), None):
             return Noun(same)
-        usual = everyday_names().get(word) or ("person" if category(word) == "person" else word)
+        usual = everyday_names().get(word) or ("person" if covers("person", word) else word)
         if usual != "person" and usual in self.labels:
             return Noun(usual, is_broader=covers(usual, word) and not alike(usual, word))
         if any(covers(word, label) for label in self.labels):
@@ -109,12 +112,7 @@ class Words:
             or not word.isalpha()
         ):
             return None
-        verbs = (word.partition(" ")[0] for word in self.predicates)
-        ending = re.search("(ing|s)?$", word)
-        known = [
-            *self.labels,
-            *everyday_names(),
-            *USUAL_NOUNS,
-            *(v + ending[0] for v in verbs if ending),
-        ]
+        verbs = {word.partition(" ")[0] for word in self.predicates}
+        forms = (form for verb in verbs for form in (verb, participle(verb), third_person(verb)))
+        known = [*self.labels, *everyday_names(), *USUAL_NOUNS, *forms]
         return next(iter(get_close_matches(word, known, 1, _SLIP)), None)

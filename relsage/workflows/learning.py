@@ -118,7 +118,9 @@ def _keeping_boxes(scenes: Iterable[Scene], kept: list[Scene]) -> Iterator[Scene
 def teach(model: RelationModel, data: Annotations, out: Path, *, force: bool) -> list[Advice]:
     model.check_save(out, force=force, inputs=files_read(data.files, data.images))
     scenes = list(data.scenes(_detection(None) if model.has_shapes else None))
-    readings = model.readings(thing.label for scene in scenes for thing in scene.objects)
+    readings = model.readings(
+        x for scene in scenes for words in scene.triples() for x in words[::2]
+    )
     advice = [reading.advice for reading in readings] + model.teach(scenes, accept_guesses=True)
     model.save(out, force=force)
     related, unrelated = (

@@ -49,8 +49,16 @@ class Outputs:
         if self.draw:
             takers.append(Gallery(self.draw, photo_of, request, force=self.force))
         if self.report:
+            title = f"Photos of: {results.reading}"
             takers.append(
-                Report(self.report, self.library.model, request, photo_of, force=self.force)
+                Report(
+                    self.report,
+                    self.library.model,
+                    request,
+                    photo_of,
+                    force=self.force,
+                    title=title,
+                )
             )
         for hit in results:
             places[hit.image] = hit.photo

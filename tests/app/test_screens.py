@@ -73,7 +73,7 @@ def test_each_view_has_an_address_that_outlives_a_reload(visit, app, width):
     expect(page.locator(".relation.matches")).to_contain_text("ride")
     page.reload()
     page.click("text=Photos like this")
-    expect(page.locator(".tile").first).to_contain_text("person is person")
+    expect(page.locator(".tile").first).to_contain_text("Matched: person")
     page.go_back()
     expect(page.locator(".relation.matches")).to_be_visible()
     page.select_option("#search-by", "name")
@@ -222,6 +222,36 @@ def test_users_words_stay_text(visit, app):
         page = visit(app.url + address)
         assert MARKUP in page.inner_text("main")
         assert page.locator("img[src=x]").count() == 0
+
+
+def test_typing_outlives_a_change_that_another_lesson_makes(visit, app):
+    page = visit(f"{app.url}?photo=2")
+    row(page, "next to").click()
+    page.fill(".correct input", "half a wo")
+    lesson = {"kind": "relate", "subject": 0, "predicate": "groom", "object": 1}
+    app.api.post("photos/4/lessons", json=lesson)
+    app.settle()
+    page.evaluate("poll()")
+    expect(page.locator(".correct input")).to_be_focused()
+    expect(page.locator(".correct input")).to_have_value("half a wo")
+    page.keyboard.press("Escape")
+    expect(row(page, "groom")).to_be_visible()
+
+
+def test_quick_answers_are_all_saved_and_counted(visit, app):
+    page = visit(f"{app.url}?view=teach&predicate=groom&object=horse")
+    page.locator(".question .primary").evaluate_all("all => all.slice(0, 4).map(x => x.click())")
+    expect(page.locator(".question ins")).to_have_count(4)
+    page.reload()
+    expect(page.locator(".heading")).to_contain_text("4 examples")
+
+
+def test_a_moved_box_is_saved_when_another_is_chosen(visit, app):
+    page = visit(f"{app.url}?photo=2&tab=objects")
+    row(page, "hat").click()
+    page.keyboard.press("ArrowLeft")
+    row(page, "horse").click()
+    saved(page, "the hat's box is moved")
 
 
 def test_a_lesson_that_could_not_be_saved_is_not_shown_as_done(visit, app):

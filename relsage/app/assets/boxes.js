@@ -14,14 +14,30 @@ function objectPlaces({ objects, lines, alone }, all = false) {
     .sort((a, b) => score(b) - score(a));
 }
 
+function numberAmongNamesakes(record, place) {
+  const namesakes = objectPlaces(record, true).filter((other) => record.objects[other].label === record.objects[place].label);
+  return namesakes.length > 1 ? String(namesakes.indexOf(place) + 1) : "";
+}
+
 // `teach` takes a lesson. A new object's place is the one past the last.
-function objectEditor(figure, photoId, teach) {
+function objectEditor(figure, photoId, teach, closed) {
   const list = html("ol", { class: "relations" }), foot = html("div", { class: "buttons" });
   const element = html("div", { hidden: "" },
     muted("Click an object to relabel, move or delete it. Drag on the photo to draw one that is missing."), list, foot);
   let record, draft, drag, showsFaint = false;
 
   const isNew = () => draft.place === record.objects.length;
+
+  const hasMoved = () => isNew() || draft.box.some((value, at) => value !== record.objects[draft.place].box[at]);
+  // A small box must leave room between its corners to be moved by.
+  const gripReach = () => Math.min(GRIP_PIXELS, distance(draft.box.slice(0, 2), draft.box.slice(2)) * figure.scale() / 3);
+  const draftBox = () => ordered(draft.box).map((value) => Math.round(value * 10) / 10);
+
+  // A box that was moved is saved when another is chosen. Only Cancel and Escape drop the move.
+  async function turnTo(place, box) {
+    if (draft && !isNew() && hasMoved()) await teach({ kind: "set", subject: draft.place, box: draftBox() });
+    choose(place, box);
+  }
 
   function draw(pointed) {
     if (element.hidden) return;
@@ -30,7 +46,7 @@ function objectEditor(figure, photoId, teach) {
       return figure.draw({ objects: record.objects, places, lit: pointed !== undefined, labels: MOST_LABELS });
     }
     const objects = Object.assign([...record.objects], { [draft.place]: { label: draft.label, box: ordered(draft.box), color: record.objects[draft.place]?.color ?? COLORS[0] } });
-    const grips = (scale) => CORNERS.map(([x, y]) => svg("circle", { class: "grip", cx: draft.box[x] * scale, cy: draft.box[y] * scale, r: 6 }));
+    const grips = (scale) => CORNERS.map(([x, y]) => svg("circle", { class: "grip", cx: draft.box[x] * scale, cy: draft.box[y] * scale, r: gripReach() / 2.5 }));
     figure.draw({ objects, places: [draft.place], lit: true, extra: grips });
   }
 
@@ -40,27 +56,26 @@ function objectEditor(figure, photoId, teach) {
     show(record);
     const target = draft && isNew() ? "input" : `[data-place="${place ?? former}"]`;
     (list.querySelector(target) ?? foot.firstChild).focus({ preventScroll: true });
+    if (!draft) closed();
   }
 
-  async function save(lesson) {
+  async function finish(lesson) {
     await teach(lesson);
     choose(undefined);
   }
 
   function form() {
     const { place } = draft;
-    const box = () => ordered(draft.box).map((value) => Math.round(value * 10) / 10);
-    const hasMoved = () => isNew() || draft.box.some((value, at) => value !== record.objects[place].box[at]);
     return html("div", { class: "why" },
       wordForm({
         kind: "label", known: vocabulary.labels, prompt: "What it is", value: draft.label, action: "Save",
-        submit: (label) => save({ kind: "set", subject: isNew() ? undefined : place, label, box: hasMoved() ? box() : undefined }),
+        submit: (label) => finish({ kind: "set", subject: isNew() ? undefined : place, label, box: hasMoved() ? draftBox() : undefined }),
       }),
       html("div", { class: "buttons" },
-        !isNew() && button("Delete", () => save({ kind: "delete", subject: place })),
+        !isNew() && button("Delete", () => finish({ kind: "delete", subject: place })),
         button("Cancel", () => choose(undefined)),
         !isNew() && link("Photos with one like it", { like: photoId, objects: String(place) }, { class: "button" })),
-      muted("Drag the box or its corners. Or, on its row, arrow keys move it, and with Shift resize it."));
+      muted("Drag the box or its corners, and then Save. On its row, arrow keys move it, and with Shift resize it."));
   }
 
   function nudge(event) {
@@ -81,9 +96,9 @@ function objectEditor(figure, photoId, teach) {
     const isOpen = draft?.place === place, thing = record.objects[place];
     return html("li", {}, html("button", {
       class: "relation", "data-place": place, "aria-expanded": String(isOpen), onkeydown: isOpen && nudge,
-      onclick: () => choose(isOpen ? undefined : place), onpointerenter: thing && (() => draw(place)), onpointerleave: () => draw(),
+      onclick: () => turnTo(isOpen ? undefined : place), onpointerenter: thing && (() => draw(place)), onpointerleave: () => draw(),
       onfocus: (event) => thing && event.target.matches(":focus-visible") && draw(place), onblur: () => draw(),
-    }, html("span", { class: "sentence" }, thing ? chip(record.objects, place) : "A new box"), thing && scoreBar(thing.score)), isOpen && form());
+    }, html("span", { class: "sentence" }, thing ? [chip(record.objects, place), numberAmongNamesakes(record, place)] : "A new box"), thing && scoreBar(thing.score)), isOpen && form());
   }
 
   function show(newRecord) {
@@ -91,7 +106,7 @@ function objectEditor(figure, photoId, teach) {
     const places = objectPlaces(record, showsFaint), faint = objectPlaces(record, true).length - places.length;
     refill(list, draft && isNew() && item(draft.place), places.map(item));
     refill(foot,
-      button("Add a box", () => choose(record.objects.length, [0.35, 0.35, 0.65, 0.65].map((share, at) => share * record.size[at % 2]))),
+      button("Add a box", () => turnTo(record.objects.length, [0.35, 0.35, 0.65, 0.65].map((share, at) => share * record.size[at % 2]))),
       faint > 0 && button(`Show ${counted(faint, "faint object")}`, () => { showsFaint = true; choose(undefined); }));
     draw();
   }
@@ -112,27 +127,27 @@ function objectEditor(figure, photoId, teach) {
     event.preventDefault();
     figure.element.setPointerCapture(event.pointerId);
     const start = pointOf(event), box = draft?.box;
-    const corner = box && CORNERS.find(([x, y]) => distance([box[x], box[y]], start) * figure.scale() <= GRIP_PIXELS);
+    const corner = box && CORNERS.find(([x, y]) => distance([box[x], box[y]], start) * figure.scale() <= gripReach());
     drag = { start, corner, box: box && (corner || holds(ordered(box), start)) ? [...box] : undefined };
   });
   figure.element.addEventListener("pointermove", (event) => {
     if (!drag) return draft || draw(objectAt(pointOf(event)));
     const point = pointOf(event), { start, corner, box } = drag;
-    drag.hasMoved ||= distance(point, start) * figure.scale() >= LEAST_DRAG_PIXELS;
-    if (!drag.hasMoved) return;
+    drag.isDragged ||= distance(point, start) * figure.scale() >= LEAST_DRAG_PIXELS;
+    if (!drag.isDragged) return;
     if (corner) corner.forEach((at, axis) => (draft.box[at] = point[axis]));
     else if (box) draft.box = moved(ordered(box), [point[0] - start[0], point[1] - start[1]]);
-    else draft = { place: record.objects.length, label: "", box: [...start, ...point] };
+    else if (!draft || isNew() || !hasMoved()) draft = { place: record.objects.length, label: "", box: [...start, ...point] };
     draw();
   });
   figure.element.addEventListener("lostpointercapture", () => {
-    const { start, box, hasMoved } = drag;
+    const { start, box, isDragged } = drag;
     drag = undefined;
-    if (hasMoved) return box || choose(draft.place, ordered(draft.box));
-    choose(objectAt(start));
+    if (isDragged) return box || choose(draft.place, ordered(draft.box));
+    turnTo(objectAt(start));
   });
   figure.element.addEventListener("pointerleave", () => draw());
   element.addEventListener("keydown", (event) => event.key === "Escape" && draft && choose(undefined));
 
-  return { element, show };
+  return { element, show, isOpen: () => Boolean(draft) };
 }

@@ -11,12 +11,18 @@ function tile(hit, { q, like }) {
   return html("li", {}, link([
     html("div", { class: "frame" }, figure.element),
     html("div", { class: "words" },
-      html("p", { class: "reason" }, q || like ? withoutPlaces(hit.reason) : caption || "Nothing was seen here."),
+      html("p", { class: "reason" }, q ? withoutPlaces(hit.reason) : caption || "Nothing was seen here."),
+      like && html("p", { class: "muted about" }, counterparts(hit.reason)),
       html("p", { class: "muted file" }, html("span", {}, fileOf(hit.image)), (q || like) && scoreBar(hit.score))),
   ], { photo: hit.id, q }, { class: "tile" }));
 }
 
 const withoutPlaces = (reason) => [...new Set(reason.replace(/ #\d+/g, "").split("; "))].join(" · ");
+
+function counterparts(reason) {
+  const pairs = withoutPlaces(reason).split(" · ").map((pair) => pair.split(" is "));
+  return `Matched: ${pairs.map(([wanted, found]) => (wanted === found ? found : `${found} for ${wanted}`)).join(", ")}`;
+}
 
 function pager(parameters, page, pages) {
   const to = (words, number) => number >= 1 && number <= pages && link(words, { ...parameters, page: number }, { class: "button" });
@@ -25,7 +31,7 @@ function pager(parameters, page, pages) {
 }
 
 function searchRemarks(found, parameters) {
-  const lookFor = (label) => saving(() => api("labels", "POST", { label }));
+  const lookFor = (label) => save("labels", "POST", { label });
   return (parameters.q || parameters.like) && html("div", { class: "reading" },
     html("p", {}, html("span", { class: "muted" }, "Read as "), html("b", {}, found.reading)),
     found.notes.map((note) => muted(note)),

@@ -3,7 +3,7 @@
 const LESSONS_A_PAGE = 30;
 
 async function undoLesson(id, after) {
-  await saving(() => api(`lessons/${id}`, "DELETE"));
+  await save(`lessons/${id}`, "DELETE");
   notify("saved", html("span", {}, "Taken back."));
   await after();
 }
@@ -28,7 +28,8 @@ function changeTile({ photo, lost, gained }) {
 function lessonList(lessons, afterUndo, { withPhotos }) {
   return html("ol", { class: "lessons" }, lessons.map((lesson) => {
     const { id, words, photo, changed, changes } = lesson;
-    const effect = changed ? `Changed ${counted(changed, "other photo")}` : "Changed no other photo";
+    const unchanged = lesson.is_merged ? "Applied to the other photos together with a later lesson" : "Changed no other photo";
+    const effect = changed ? `Changed ${counted(changed, "other photo")}` : unchanged;
     return html("li", { class: "lesson" },
       withPhotos && photo && link(thumbnail(photo), { photo }),
       html("div", { class: "what" }, html("b", {}, words),

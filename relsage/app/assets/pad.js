@@ -110,7 +110,7 @@ views.sketch = async () => {
 
   async function teach(label) {
     if (!pad.strokes().length) throw new Error("Draw something first.");
-    await saving(() => api("sketch/lessons", "POST", { label, strokes: pad.strokes() }));
+    await save("sketch/lessons", "POST", { label, strokes: pad.strokes() });
     await showSymbols(label);
     notify("saved", html("span", {}, html("b", {}, "Saved: "), `a drawing of “${label}”`));
     pad.clear();
@@ -118,7 +118,7 @@ views.sketch = async () => {
   }
 
   async function forget({ id }) {
-    await saving(() => api(`sketch/lessons/${id}`, "DELETE"));
+    await save(`sketch/lessons/${id}`, "DELETE");
     await showSymbols();
     await recognize(pad.strokes());
   }

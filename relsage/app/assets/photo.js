@@ -3,8 +3,7 @@
 // A subject, a predicate and an object. The photo shows which objects are chosen.
 function linkForm(record, figure, teach) {
   const places = objectPlaces(record), { objects } = record;
-  const namesakes = (place) => places.filter((other) => objects[other].label === objects[place].label);
-  const nameOf = (place) => objects[place].label + (namesakes(place).length > 1 ? ` ${namesakes(place).indexOf(place) + 1}` : "");
+  const nameOf = (place) => `${objects[place].label} ${numberAmongNamesakes(record, place)}`.trim();
   const choice = (label, at) => html("select", { "aria-label": label }, places.map((place, n) => new Option(nameOf(place), place, n === at, n === at)));
   const [first, second] = [choice("Subject", 0), choice("Object", 1)];
   const pair = () => ({ subject: Number(first.value), object: Number(second.value) });
@@ -36,11 +35,11 @@ views.photo = async (parameters) => {
   let { id, photo: record, lessons } = await fetchPhoto();
 
   async function teach(lesson) {
-    const saved = await saving(() => api(`${path}/lessons`, "POST", lesson));
-    show(saved.photo);
+    const saved = await save(`${path}/lessons`, "POST", lesson);
     card.close();
     linking.open = false;
-    announce(saved, refresh);
+    show(saved.photo);
+    announce(saved, reload);
   }
 
   const card = photoCard(record, {
@@ -51,8 +50,9 @@ views.photo = async (parameters) => {
       teach({ kind: "relate", subject, object, predicate, instead_of: former === predicate ? undefined : former }),
     unrelate: ({ subject, object }) => teach({ kind: "unrelate", subject, object }),
     remove: (subject) => teach({ kind: "delete", subject }),
+    closed: refresh,
   });
-  const editor = objectEditor(card.figure, id, teach), own = html("section", { class: "own-lessons" }), linkPanel = html("div");
+  const editor = objectEditor(card.figure, id, teach, refresh), own = html("section", { class: "own-lessons" }), linkPanel = html("div");
   const linking = html("details", { class: "linking", ontoggle: () => {
     refill(linkPanel, linking.open && linkForm(record, card.figure, teach));
     card.light();
@@ -65,10 +65,9 @@ views.photo = async (parameters) => {
   });
 
   function showLessons() {
-    refill(own, lessons.length > 0 && [html("h2", {}, "Lessons on this photo"), lessonList(lessons, refresh, { withPhotos: false })]);
+    refill(own, lessons.length > 0 && [html("h2", {}, "Lessons on this photo"), lessonList(lessons, reload, { withPhotos: false })]);
   }
 
-  // What is being typed or dragged is left alone, unless the photo itself has changed.
   function show(fresh) {
     if (JSON.stringify(fresh.lessons) !== JSON.stringify(lessons)) {
       lessons = fresh.lessons;
@@ -80,8 +79,14 @@ views.photo = async (parameters) => {
     editor.show(record);
   }
 
-  async function refresh() {
+  async function reload() {
     show(await fetchPhoto());
+  }
+
+  // While something is open, the lines stay as they are, so that no typing or dragging is lost.
+  async function refresh() {
+    const fresh = await fetchPhoto(), isInUse = card.isOpen() || editor.isOpen() || linking.open;
+    show(isInUse || unsaved.size ? { ...fresh, photo: record } : fresh);
   }
 
   card.lines.append(linking);

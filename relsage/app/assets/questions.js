@@ -2,26 +2,30 @@
 
 const QUESTION_SIDE = 640, GOOD_EXAMPLES = 10;
 
-function question({ id, photo, others }, tally) {
+function question({ id, photo, others }) {
   const [line] = photo.lines, { subject, object, predicate } = line;
   const figure = makeFigure(photo, { side: QUESTION_SIDE }), answers = html("div", { class: "buttons" });
   figure.draw({ objects: photo.objects, places: [subject, object], lit: true });
 
   async function answer(lesson) {
-    const saved = await saving(() => api(`photos/${id}/lessons`, "POST", lesson)), isYes = lesson.predicate === predicate;
+    const saved = await save(`photos/${id}/lessons`, "POST", lesson);
     const { words } = saved.photo.lessons.find((each) => each.id === saved.lesson);
-    refill(answers, html("ins", {}, `Saved: ${words}`), button("Undo", () => undoLesson(saved.lesson, () => {
-      tally(-isYes);
-      ask().querySelector("button").focus();
-    })));
-    tally(+isYes);
+    refill(answers, html("ins", {}, `Saved: ${words}`), button("Undo", () => undoLesson(saved.lesson, () => ask().querySelector("button").focus())));
+  }
+
+  function choose(lesson) {
+    refill(answers, muted("Saving…"));
     (element.nextElementSibling?.querySelector("button") ?? byId("more-questions")).focus();
+    return answer(lesson).catch((error) => {
+      ask();
+      throw error;
+    });
   }
 
   const ask = () => refill(answers,
-    button("Yes", () => answer({ kind: "relate", subject, object, predicate }), { class: "primary" }),
-    others.map((other) => button(`No: ${other}`, () => answer({ kind: "relate", subject, object, predicate: other }))),
-    button("Not related", () => answer({ kind: "unrelate", subject, object })),
+    button("Yes", () => choose({ kind: "relate", subject, object, predicate }), { class: "primary" }),
+    others.map((other) => button(`No: ${other}`, () => choose({ kind: "relate", subject, object, predicate: other }))),
+    button("Not related", () => choose({ kind: "unrelate", subject, object })),
     link("Something else…", { photo: id }, { class: "button" }));
   const element = html("li", { class: "tile question" },
     html("div", { class: "frame" }, figure.element),
@@ -39,11 +43,11 @@ views.teach = async (parameters) => {
     submit: (word) => go(address({ view: "teach", subject: first.value.trim(), predicate: word, object: second.value.trim() })),
   });
   const grid = html("ol", { class: "grid questions" }), foot = html("div"), progress = html("span", { class: "muted", role: "status" });
-  let examples = 0;
 
-  function tally(change) {
-    examples += change;
-    progress.textContent = `${counted(examples, "example")} of “${predicate}” so far. About ${GOOD_EXAMPLES} will do.`;
+  function refresh() {
+    const examples = Object.hasOwn(vocabulary.taught, predicate) ? vocabulary.taught[predicate] : 0;
+    if (examples) progress.textContent = `${counted(examples, "example")} of “${predicate}” so far. About ${GOOD_EXAMPLES} will do.`;
+    else progress.textContent = "";
   }
 
   async function askMore() {
@@ -51,7 +55,7 @@ views.teach = async (parameters) => {
     const none = isNew && !subject && !object
       ? "A new predicate needs a start. Name its usual subject or object above, or link two objects in a photo."
       : "No photo has such a pair left to ask about.";
-    refill(grid, offers.map((offer) => question(offer, tally)));
+    refill(grid, offers.map((offer) => question(offer)));
     refill(foot, offers.length
       ? html("div", { class: "buttons pager" }, button("More questions", async () => {
         await askMore();
@@ -61,7 +65,9 @@ views.teach = async (parameters) => {
   }
 
   if (predicate) await askMore();
+  refresh();
   return {
+    refresh,
     title: "Teach",
     element: html("div", {}, heading("Teach a predicate", progress),
       html("div", { class: "card ask" },

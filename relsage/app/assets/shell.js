@@ -4,9 +4,9 @@ const BUSY_POLL_MS = 700, IDLE_POLL_MS = 4000;
 
 // By name, a function from the address's parameters to { title, element, refresh }.
 // `refresh` is called whenever the library may have changed.
-const views = {};
+const views = {}, unsaved = new Map();
 let view, visits = 0, status = { jobs: [], problems: [] }, pollTimer;
-let vocabulary = { labels: [], predicates: [] };
+let vocabulary = { labels: [], predicates: [], taught: {} };
 
 const address = (parameters) => `?${new URLSearchParams(Object.entries(parameters).filter(([, value]) => value))}`;
 const link = (words, parameters, attributes = {}) => html("a", { href: address(parameters), ...attributes }, words);
@@ -27,16 +27,19 @@ function notify(kind, ...content) {
   Object.assign(notice, { hidden: false, className: `footer ${kind}` });
 }
 
-// Until the server has answered, nothing is shown as done, and a second change is not taken.
-async function saving(change) {
-  if (document.body.ariaBusy) throw new Error("Still saving the last change. Please try again.");
-  document.body.ariaBusy = "true";
-  try {
-    return await change();
-  } finally {
-    document.body.ariaBusy = null;
-    poll();
+// Changes go to the server one by one, and none is shown as done before it has answered.
+// A change that is sent twice, as by a double click, counts once.
+function save(path, method, body = undefined) {
+  const key = JSON.stringify([path, method, body]);
+  if (!unsaved.has(key)) {
+    unsaved.set(key, Promise.allSettled(unsaved.values()).then(() => api(path, method, body)).finally(() => {
+      unsaved.delete(key);
+      document.body.ariaBusy = unsaved.size ? "true" : null;
+      poll();
+    }));
   }
+  document.body.ariaBusy = "true";
+  return unsaved.get(key);
 }
 
 function jobLine({ what, done, total }) {
@@ -103,6 +106,7 @@ addEventListener("click", (event) => {
   event.preventDefault();
   go(anchor.href);
 });
+addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());
 addEventListener("popstate", render);
 addEventListener("unhandledrejection", (event) => {
   event.preventDefault();

@@ -45,6 +45,7 @@ class Status(msgspec.Struct):
 class Vocabulary(msgspec.Struct):
     labels: list[str]
     predicates: list[str]
+    taught: dict[str, int]  # each predicate's lessons
 
 
 class Found(msgspec.Struct):
@@ -90,7 +91,8 @@ def words(service: Served) -> Response:
     store, choices = service.library.store, service.library.setup.choices
     store.read_words()
     labels, predicates = {*store.labels, *choices.labels}, {*store.predicates, *choices.predicates}
-    return answer(Vocabulary(sorted(labels), sorted(predicates - {""})))
+    taught = service.library.teacher.predicate_counts()
+    return answer(Vocabulary(sorted(labels), sorted(predicates - {""}), taught))
 
 
 @router.get("/search", **described(Page))

@@ -1,7 +1,7 @@
 // One photo with its lines. Pointing at a line lights its objects; opening it shows why, and how
 // to correct it. The report and the app differ only in the `actions` that they give it:
 //   why(line), examplePhoto(name, url), predicates(), relate(line, predicate), unrelate(line),
-//   remove(place), and, for a line that is shown as corrected, undo(line).
+//   remove(place); and perhaps closed() and, for a line that is shown as corrected, undo(line).
 
 const MOST_ARROWS = 7;
 
@@ -31,6 +31,7 @@ function photoCard(firstRecord, actions) {
   let record, openKey, reasons;
 
   const openLine = () => record.lines.find((line) => keyOf(line) === openKey);
+  const focusedLine = () => record.lines.find((line) => rows.get(keyOf(line)) === document.activeElement);
   const repeatsOf = (line) => record.lines.filter((other) => other.group === line.group);
 
   function light(line = openLine()) {
@@ -55,6 +56,7 @@ function photoCard(firstRecord, actions) {
     if (top !== undefined) scrollBy(0, row.getBoundingClientRect().top - top);
     row.focus({ preventScroll: true });
     keepInSight(row);
+    if (!isOpening) actions.closed?.();
   }
 
   function keepInSight(element) {
@@ -65,6 +67,7 @@ function photoCard(firstRecord, actions) {
 
   function corrections(line) {
     if (line.was || line.rejected) return html("div", { class: "buttons" }, button("Undo", () => actions.undo(line)));
+    const areNamesakes = record.objects[line.subject].label === record.objects[line.object].label;
     return html("div", { class: "correct" },
       wordForm({
         kind: "predicate", known: actions.predicates(), prompt: "What it should say", action: "Change",
@@ -73,7 +76,8 @@ function photoCard(firstRecord, actions) {
       html("div", { class: "buttons" },
         line.score != null && button("It is right", () => actions.relate(line, line.predicate)),
         button("Not related", () => actions.unrelate(line)),
-        endsOf([line]).map((place) => button(["That is no ", chip(record.objects, place)], () => actions.remove(place)))));
+        endsOf([line]).map((place, at) => button(
+          [areNamesakes ? `The ${at ? "second" : "first"} is no ` : "That is no ", chip(record.objects, place)], () => actions.remove(place)))));
   }
 
   function item(line) {
@@ -88,8 +92,8 @@ function photoCard(firstRecord, actions) {
   }
 
   // A line's repeats are counted, and are listed only while one of them is open.
-  function show(newRecord) {
-    const hadFocus = list.contains(document.activeElement), former = record && openLine();
+  function show(newRecord, former = record && (openLine() ?? focusedLine())) {
+    const hadFocus = list.contains(document.activeElement);
     record = newRecord;
     paint(record);
     rows.clear();
@@ -104,8 +108,9 @@ function photoCard(firstRecord, actions) {
   }
 
   function close() {
+    const pair = openLine();
     openKey = undefined;
-    show(record);
+    show(record, pair);
   }
 
   const element = html("article", {
@@ -115,5 +120,5 @@ function photoCard(firstRecord, actions) {
   }, stage, panel);
   show(firstRecord);
   new ResizeObserver(() => light()).observe(stage);
-  return { element, panel, lines, figure, show, close, light };
+  return { element, panel, lines, figure, show, close, light, isOpen: () => Boolean(openLine()) };
 }
