@@ -32,6 +32,10 @@ _SPELLED_OUT = {
     r"\bnothing\b": "no thing",
     r"\bevery(one|body)\b": "every person",
     r"\b(as well as|along with)\b|&": " and ",
+    r"\bw/o\b": " without ",
+    r"\bw(/|\b(?= ))": " with ",
+    r"^where('?s| is| are) (?=the|my)": "",
+    r"\b(each other|one another)\b": "another",
     ";": ",",
     r"(?<=ing) on (the )?top of\b": " on",
 }
@@ -47,6 +51,7 @@ _ADJECTIVES = _set(
     dark light big large small little tiny tall short long old young new empty full open wet
     wooden metal glass"""
 )
+_MOTIONS = frozenset(map(stem, ("jump", "run", "walk", "fly", "race", "turn")))
 _JOINTS = {
     **dict.fromkeys(("and", "but", "plus", "while", ",", "where", "whereas"), "and"),
     **dict.fromkeys(("or", "nor"), "or"),
@@ -178,9 +183,8 @@ class Cutter:
             self._at += 1
         elif length and places and (self._peek() == "with" or is_place(places[0])):
             # The place can be checked, even if what is done there cannot.
-            is_bare = (
-                bool(predicates) and not self._words.is_posture(word) and self._peek() != "with"
-            )
+            has_no_object = self._words.is_posture(word) or stem(word) in _MOTIONS
+            is_bare = bool(predicates) and not has_no_object and self._peek() != "with"
             if not is_bare and not (predicates and all(map(is_place, predicates))):
                 unchecked = unchecked or [word]
                 self._at += length

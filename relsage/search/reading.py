@@ -16,6 +16,7 @@ from relsage.search.words import Words
 
 MAX_LETTERS, MAX_WORDS = 1000, 60
 _ALIVE = {"person", "animal"}
+_MUTUAL = {"hug", "kiss", "greet", "face"}
 _PLACES = {"ground", "backdrop", "setting"}
 
 
@@ -153,6 +154,12 @@ class _Builder:
             self._name_unchecked(verb)
             self._subjects[-1].words += f" {verb.words}"
             return
+        if noun and self._chain and verb.is_place and _is_own_part(noun):
+            words = f"{verb.words} {noun.article} {noun.heads[0]}"
+            self._unchecked(words, f"{words!r} is not checked")
+            return
+        if _is_mutual(verb, noun) and (first := self._subjects[-1]).labels:
+            first.least, noun = max(first.least - 1, 1), NounPhrase(list(first.labels))
         self._link(self._owners(verb, noun, joints), verb, noun or NounPhrase([]), denied=denied)
 
     def _is_absolute(self, noun: NounPhrase, *, denied: bool) -> bool:
@@ -200,7 +207,8 @@ class _Builder:
             "chair",
         )
         is_support = meaning(verb.words) in ("on", "in") and not (held or is_seat)
-        return [last] if (after_place and before.is_place) or is_support else [owner]
+        goes_on = after_place and before.is_place and meaning(before.words) not in ("on", "in")
+        return [last] if goes_on or is_support else [owner]
 
     def _link(
         self, owners: list[Thing], verb: VerbPhrase, noun: NounPhrase, *, denied: bool
@@ -318,6 +326,18 @@ class _Builder:
                 (1 + (other.most or 0), None) if other.is_denied else (0, other.least - 1)
             )
             self._query.things.append(Thing(thing.labels, 0, 0, [link]))
+
+
+def _is_own_part(noun: NounPhrase) -> bool:
+    is_part = bool(noun.heads) and category(noun.heads[0]) == "part"
+    return is_part and noun.article in ("his", "her", "their", "its", "my")
+
+
+def _is_mutual(verb: VerbPhrase, noun: NounPhrase | None) -> bool:
+    """As in "dogs facing each other", or "people hugging"."""
+    if noun is None:
+        return not _MUTUAL.isdisjoint(verb.predicates)
+    return noun.article == "another" and not noun.heads
 
 
 def _is_company(owner: Thing, verb: VerbPhrase, other: Thing) -> bool:

@@ -1,5 +1,6 @@
 """What a query's words can mean, given the labels and predicates that there are."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
@@ -9,14 +10,14 @@ from relsage.lexicon import senses, singular
 from relsage.lexicon.english import participle, third_person
 from relsage.lexicon.everyday import everyday_names, everyday_things
 from relsage.lexicon.matching import alike, covers
-from relsage.lexicon.predicates import is_listed, is_place, meaning, place_of, stem
+from relsage.lexicon.predicates import is_listed, is_place, listed_words, meaning, place_of, stem
 from relsage.lexicon.table import senses_of
 
 LONGEST_PHRASE = 5
 _SLIP = 0.82  # from this likeness of spelling up, an unknown word is taken for a known one
 USUAL_NOUNS = {
     **dict.fromkeys(("people", "someone", "somebody", "anyone", "anybody", "human"), "person"),
-    **dict.fromkeys(("humans", "ppl", "folks", "friends"), "person"),
+    **dict.fromkeys(("humans", "ppl", "folks", "me", "myself", "us", "selfie"), "person"),
     "ski": "skis",
     "plane": "airplane",
     "racket": "tennis racket",
@@ -110,9 +111,11 @@ class Words:
             or self.forms_of(word)
             or self.predicate(word)
             or not word.isalpha()
+            or (word.endswith(("ing", "ed")) and senses(re.sub("(ing|ed)$", "", word)))
         ):
             return None
-        verbs = {word.partition(" ")[0] for word in self.predicates}
+        verbs = {word.partition(" ")[0] for word in (*self.predicates, *listed_words())}
         forms = (form for verb in verbs for form in (verb, participle(verb), third_person(verb)))
         known = [*self.labels, *everyday_names(), *USUAL_NOUNS, *forms]
+        known = [each for each in known if each[0] == word[0]]
         return next(iter(get_close_matches(word, known, 1, _SLIP)), None)
