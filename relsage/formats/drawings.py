@@ -47,8 +47,8 @@ def stream_drawings(
 ) -> Iterator[Drawing]:
     """Every drawing in a file, or in a folder and those below it, in name order.
 
-    A Quick, Draw! row is labeled by its `word`, a picture by the subfolder that it is in,
-    unless `folder_labels` is false.
+    A Quick, Draw! row is labeled by its `word` or else by its file's name, and a picture by the
+    subfolder that it is in. If `folder_labels` is false, only a `word` labels.
     A drawing that cannot be read raises an InputError, or is handed to `skip` and passed over.
     """
     root = expanded(path)
@@ -58,7 +58,11 @@ def stream_drawings(
         _check_namesakes(labeled)
     labels = {file: file.parent.name for file in labeled}
     for file in files:
-        yield from _read_file(file, labels.get(file), skip)
+        label = labels.get(file)
+        is_numbered = label is not None and file.stem.isdigit()  # as in star/01.ndjson
+        if folder_labels and file.suffix.lower() in QUICKDRAW_SUFFIXES and not is_numbered:
+            label = file.stem
+        yield from _read_file(file, label, skip)
 
 
 def gather_drawings(

@@ -87,6 +87,15 @@ def test_a_folder_of_labels(tmp_path):
     assert found == [("a", "1.SVG"), ("b", "9.svg"), ("b", "10.svg"), (None, "loose.svg")]
 
 
+def test_rows_without_a_word_take_their_files_name(tmp_path):
+    for name in ("7.ndjson", "arrow.jsonl", "star/01.ndjson", "train/moon.ndjson"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(row(word=None) + row())
+    labels = [drawing.label for drawing in stream_drawings(tmp_path)]
+    assert (labels[::2], labels[1::2]) == (["7", "arrow", "star", "moon"], ["cat"] * 4)
+    assert next(stream_drawings(tmp_path / "arrow.jsonl")).label == "arrow"
+
+
 def test_missing_files_and_empty_folders(tmp_path):
     for path, cause in ((tmp_path, "no drawings"), (tmp_path / "gone.svg", "cannot read")):
         with pytest.raises(InputError, match=cause):
