@@ -1,4 +1,4 @@
-"""Measure the figures of docs/sketches.md: accuracy, ablations, robustness and speed."""
+"""Measure the figures on sketches in docs/results.md and docs/speed.md."""
 
 import argparse
 import resource
@@ -9,11 +9,12 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import sketch_symbols as made
 from msgspec.structs import replace
 
 from relsage.config import read_config
 from relsage.evaluation.sketches.comparison import Recognizer, answer, method_named, run_trial
-from relsage.evaluation.sketches.scoring import score
+from relsage.evaluation.sketches.scoring import SketchEvaluation, score
 from relsage.evaluation.sketches.splits import Split, divide
 from relsage.formats import stream_drawings
 from relsage.formats.bitmap import trace_bitmap
@@ -86,6 +87,49 @@ def robustness(folder: Path) -> None:
     print("recognized:", found.recognized, "\nunrecognized:", found.unrecognized)
 
 
+def symbols(_: Path, settings: SketchSettings = DEFAULT, seed: int = 100) -> None:
+    """Made-up symbols: mirrored pairs and alphabets from one example, and the unknown flag."""
+    random = np.random.default_rng(seed)
+
+    def tried(
+        learned: dict[str, made.Symbol], others: dict[str, made.Symbol], count: int
+    ) -> SketchEvaluation:
+        model = SketchModel(settings)
+        model.learn(made.drawn(learned, count, random, shake))
+        tests = made.drawn(learned, 5, random, shake) + made.drawn(others, 1, random, shake)
+        return score(answer(model, tests))
+
+    pairs = [
+        {name: one, f"{name} mirrored": made.mirrored(one)} for name, one in made.HANDED.items()
+    ]
+    plain = {name: one for name, one in made.SYMBOLS.items() if name not in made.HANDED}
+    for shake in (1, 2):
+        print(f"shake {shake}")
+        trials = {
+            "a mirrored pair": pairs * 10,
+            "a mirrored pair among 14 symbols": [pair | plain for pair in pairs] * 3,
+            "8 mirrored pairs": [{name: pair[name] for pair in pairs for name in pair}] * 10,
+            "alphabets of 20": [made.alphabet(random) for _ in range(20)],
+        }
+        for name, sets in trials.items():
+            print(f"  {name}: top-1 {np.mean([tried(each, {}, 1).top1 or 0 for each in sets]):.1f}")
+        for count in (1, 3):
+            flagged = []
+            for _round in range(40):
+                names = random.permutation(list(made.SYMBOLS)).tolist()
+                learned, others = (
+                    {n: made.SYMBOLS[n] for n in part} for part in (names[:5], names[5:])
+                )
+                found = tried(
+                    learned, others | {str(n): made.scribble(random) for n in range(5)}, count
+                )
+                flagged.append((found.unknown, found.other_labels and found.other_labels.unknown))
+            print(
+                f"  five from {count}, flagged of learned and of others:",
+                np.mean(np.array(flagged), 0).round(1),
+            )
+
+
 def speed(folder: Path) -> None:
     food = _read(folder / "quickdraw-food")
     run_trial("compiling", SketchModel, divide(food, train=1, test=1))
@@ -126,7 +170,7 @@ def _read(folder: Path) -> list[Drawing]:
 
 
 def main() -> None:
-    sections = {each.__name__: each for each in (accuracy, ablation, robustness, speed)}
+    sections = {each.__name__: each for each in (accuracy, ablation, robustness, symbols, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sketches", type=Path, help="the folder that holds the datasets")
     parser.add_argument("section", choices=sections)

@@ -32,10 +32,10 @@ def pool_weight(examples: int, settings: SketchSettings) -> float:
     return float((usual_match(1) / usual_match(examples)) ** settings.fairness)
 
 
-def familiarity(evidence: float, examples: int, labels: int, settings: SketchSettings) -> float:
-    """The best label's mean evidence, over what 19 in 20 drawings of learned labels reach."""
+def usual_familiarity(examples: int, labels: int, settings: SketchSettings) -> float:
+    """The best label's mean evidence that 19 in 20 drawings of learned labels reach."""
     best_of_many = 0.947 * min(labels, MOST_LABELS) ** 0.011
-    return float(evidence / pool_weight(examples, settings) / usual_match(examples) / best_of_many)
+    return float(pool_weight(examples, settings) * usual_match(examples) * best_of_many)
 
 
 def sharpness(examples: Collection[int], settings: SketchSettings) -> float:

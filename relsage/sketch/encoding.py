@@ -1,19 +1,30 @@
 """A drawing as the cases of its parts, level by level."""
 
 import math
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from relsage.analogy.aligned.bits import Bits, pack
+from relsage.analogy.aligned.bits import Bits
+from relsage.arrays import Doubles, Flags, Indices, Singles
+from relsage.compiled import compiled
 from relsage.errors import InputError
-from relsage.ink import Ink
-from relsage.qualitative.sketches import patches
-from relsage.qualitative.sketches.facts import Fact, Parts
-from relsage.qualitative.sketches.frame import Frame, frame
+from relsage.ink import Ink, Points
+from relsage.qualitative.sketches import marks, patches, regions, shapes, spots, whole
+from relsage.qualitative.sketches.facts import Fact, Parts, mirror_images
+from relsage.qualitative.sketches.frame import frame
 from relsage.sketch.settings import Level, SketchSettings
+
+_FACTS = {
+    "whole": whole.FACTS,
+    "shapes": shapes.FACTS,
+    "spots": spots.UPRIGHT_FACTS,
+    "turned": spots.TURNED_FACTS,
+    "squares": patches.FACTS,
+    "patches": patches.FACTS,
+}
+OUTLINED = ("squares", "patches", "tree")  # kinds of level whose parts come with outlines
 
 
 class Reading(NamedTuple):
@@ -29,19 +40,35 @@ AS_DRAWN = (Reading(),)
 
 
 @cache
-def all_readings(settings: SketchSettings) -> Readings:
-    """Upright ones first, so that ties go to them."""
-    tilts = (0.0, settings.tilt, -settings.tilt) if settings.tilt else (0.0,)
+def readings_of(level: Level, settings: SketchSettings) -> Readings:
+    """Upright ones first, so that ties go to them. The paper's tree is only ever read as drawn."""
+    if level.parts == "tree":
+        return AS_DRAWN
+    tilted = settings.tilt and level.tilted and level.parts in ("patches", "spots", "whole")
     sides = ((False, 1.0), (True, settings.mirror))
-    return tuple(Reading(side, tilt, weight) for tilt in tilts for side, weight in sides if weight)
+    return tuple(
+        Reading(side, tilt, weight)
+        for tilt in ((0.0, settings.tilt, -settings.tilt) if tilted else (0.0,))
+        for side, weight in sides
+        if weight
+    )
 
 
 def facts_of(level: Level) -> tuple[Fact, ...]:
     if level.parts != "tree":
-        return patches.FACTS
+        return _FACTS[level.parts]
     from relsage.qualitative.sketches.structure import FACTS  # shapely loads only if it is needed
 
     return FACTS
+
+
+@cache
+def mirror_order(level: Level) -> Indices:
+    return mirror_images(facts_of(level))
+
+
+def word_count(level: Level) -> int:
+    return -(-len(facts_of(level)) // 64)
 
 
 def check_ink(ink: object) -> None:
@@ -49,51 +76,116 @@ def check_ink(ink: object) -> None:
         raise InputError(f"expected Ink (see read_ink, Ink.from_strokes), not {type(ink).__name__}")
 
 
-def encode(ink: Ink, settings: SketchSettings, readings: Readings) -> tuple[Frame, list[Parts]]:
-    """Each level's parts. Squares are never read tilted, and the tree only ever as drawn."""
-    check_ink(ink)
-    drawing = frame(ink, settings.stretch)
-    chords, layers = drawing.chords(), _tree_levels(drawing, settings)
-    views = [patches.view(chords, warp) for warp in _warps(readings)]
-    upright = views[: sum(not reading.tilt for reading in readings)]
-    levels = []
-    for level in settings.levels:
+class Encoder:
+    """One drawing, and what its levels share. Each step is taken when it is first needed."""
+
+    def __init__(self, ink: Ink, settings: SketchSettings) -> None:
+        check_ink(ink)
+        self.settings, self.frame = settings, frame(ink, settings.stretch)
+        self.chords = self.frame.chords()
+        self.joined = marks.continues(self.chords)
+        self._dabs: dict[float, Singles] = {}
+        self._spots: dict[float, Points] = {}
+
+    def all_cases(self, *, as_drawn: bool = False) -> list[Bits]:
+        """For each level, [part, reading, word]."""
+        return [
+            self.cases(number, AS_DRAWN if as_drawn else readings_of(level, self.settings))
+            for number, level in enumerate(self.settings.levels)
+        ]
+
+    def cases(self, number: int, readings: Readings) -> Bits:
+        level = self.settings.levels[number]
+        if level.parts in OUTLINED:
+            holds = self.outlined_parts(number, readings).holds
+            return _packed(np.pad(holds, ((0, 0), (0, 0), (0, -holds.shape[2] % 64))))
+        return self.graded_cases(level, readings)
+
+    def graded_cases(self, level: Level, readings: Readings) -> Bits:
+        """Of a level that is not OUTLINED. A mirrored reading follows the one that it mirrors."""
+        middles = self.middles(level)
+        holds = np.zeros((len(readings), len(middles), 64 * word_count(level)), np.bool_)
+        for number, (reading, rows) in enumerate(zip(readings, holds, strict=True)):
+            dabs = self.dabs(reading.tilt)
+            if reading.mirrored:
+                _reorder(holds[number - 1], mirror_order(level), rows)
+            elif level.parts == "whole":
+                whole.state_whole(dabs, self._pairs, rows)
+            elif level.parts == "shapes":
+                shapes.state_shapes(dabs, self.shapes, level.reach, rows)
+            else:
+                state = spots.state_upright if level.parts == "spots" else spots.state_turned
+                state(dabs, middles, _warp(reading), level.reach, rows)
+        return _packed(holds)
+
+    def middles(self, level: Level) -> Points:
+        """Where the parts of `graded_cases` are, in the frame."""
+        if level.parts == "whole":
+            return np.zeros((1, 2))
+        if level.parts == "shapes":
+            return self.shapes.boxes[:, :2]
+        if level.size not in self._spots:
+            self._spots[level.size] = marks.spread(self.dabs(0.0), spots.count(level.size))
+        return self._spots[level.size]
+
+    def outlined_parts(self, number: int, readings: Readings) -> Parts:
+        levels = self.settings.levels
+        level = levels[number]
+        if level.parts == "tree":
+            return self._layers[sum(each.parts == "tree" for each in levels[:number])]
+        views = [patches.view(self.chords, _warp(reading)) for reading in readings]
         if level.parts == "squares":
-            levels.append(patches.describe(upright, *patches.all_squares(level.size), level.reach))
-        elif level.parts == "patches":
-            sites = patches.inked_patches(chords, level.size)
-            levels.append(patches.describe(views, *sites, level.reach))
-        else:
-            levels.append(layers.pop(0))
-    return drawing, levels
+            return patches.describe(views, *patches.all_squares(level.size), level.reach)
+        return patches.describe(views, *patches.inked_patches(self.chords, level.size), level.reach)
+
+    def dabs(self, tilt: float) -> Singles:
+        if tilt not in self._dabs:
+            self._dabs[tilt] = marks.gather(self._marks, _warp(Reading(tilt=tilt)), marks.DAB)
+        return self._dabs[tilt]
+
+    @cached_property
+    def regions(self) -> regions.Regions:
+        return regions.find_regions(self.chords)
+
+    @cached_property
+    def shapes(self) -> shapes.Shapes:
+        return shapes.find_shapes(self.chords, self.joined, self.regions)
+
+    @cached_property
+    def _marks(self) -> Doubles:
+        return marks.mark(self.chords, self.joined)
+
+    @cached_property
+    def _pairs(self) -> Doubles:
+        return whole.count_pairs(marks.gather(self._marks, _warp(Reading()), whole.DAB))
+
+    @cached_property
+    def _layers(self) -> list[Parts]:
+        from relsage.qualitative.sketches import structure, textures, tree
+
+        settings = self.settings
+        nodes = tree.decompose(self.frame, settings.gap, cycles=settings.cycles)
+        found = textures.find_textures(nodes) if settings.textures else []
+        count = sum(level.parts == "tree" for level in settings.levels)
+        return list(structure.encode_levels(nodes, found, count))
 
 
-def encode_cases(ink: Ink, settings: SketchSettings, readings: Readings) -> list[Bits]:
-    return [cases(parts) for parts in encode(ink, settings, readings)[1]]
+@compiled
+def _reorder(holds: Flags, order: Indices, reordered: Flags) -> None:
+    for part in range(len(holds)):
+        for fact in range(len(order)):
+            reordered[part, fact] = holds[part, np.uint64(order[fact])]
 
 
-def cases(parts: Parts) -> Bits:
-    """[part, reading, word]"""
-    readings, count, facts = parts.holds.shape
-    return pack(parts.holds.transpose(1, 0, 2).reshape(-1, facts)).reshape(count, readings, -1)
-
-
-def _tree_levels(drawing: Frame, settings: SketchSettings) -> list[Parts]:
-    count = sum(level.parts == "tree" for level in settings.levels)
-    if count == 0:
-        return []
-    from relsage.qualitative.sketches import structure, textures, tree
-
-    nodes = tree.decompose(drawing, settings.gap, cycles=settings.cycles)
-    found = textures.find_textures(nodes) if settings.textures else []
-    return list(structure.encode_levels(nodes, found, count))
+def _packed(holds: Flags) -> Bits:
+    """[reading, part, fact] in whole words, to [part, reading, word]."""
+    words = np.packbits(holds.ravel(), bitorder="little").view(np.uint64)
+    return np.ascontiguousarray(words.reshape(*holds.shape[:2], -1).transpose(1, 0, 2))
 
 
 @cache
-def _warps(readings: Readings) -> NDArray[np.float64]:
-    warps = []
-    for reading in readings:
-        side = -1 if reading.mirrored else 1
-        cos, sin = math.cos(math.radians(reading.tilt)), math.sin(math.radians(reading.tilt))
-        warps.append([[side * cos, side * sin], [-sin, cos]])
-    return np.array(warps)
+def _warp(reading: Reading) -> Doubles:
+    """2 × 2, multiplying points from the right."""
+    side = -1 if reading.mirrored else 1
+    cos, sin = math.cos(math.radians(reading.tilt)), math.sin(math.radians(reading.tilt))
+    return np.array([[side * cos, side * sin], [-sin, cos]])

@@ -8,24 +8,45 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from relsage.errors import InputError
-from relsage.ink import Drawing, Ink
+from relsage.ink import Drawing, Ink, Points
 from relsage.sketch.encoding import check_ink
 from relsage.storage.names import file_name
+
+PEN_UP = 255
 
 
 class Example(msgspec.Struct, frozen=True, array_like=True, gc=False):
     label: str
     source: str  # its file's name, after that of its folder if the folder gave the label
     fingerprint: str
+    thumbnail: bytes = b""  # its points as pairs of bytes, with a PEN_UP pair after each stroke
+    distance: float | None = None  # from its label's first example, for the next few
 
     @classmethod
     def of(cls, drawing: Drawing, number: int) -> "Example":
         source = drawing.source or f"example {number}"
         label = clean_label(drawing.label, source)
         folder = f"{label}/" if PureWindowsPath(source).parent.name == drawing.label else ""
-        return cls(label, folder + file_name(source), fingerprint(drawing.ink))
+        return cls(
+            label, folder + file_name(source), fingerprint(drawing.ink), _shrunk(drawing.ink)
+        )
+
+    def strokes(self) -> list[Points]:
+        """In a square from 0 to 254. A model of format 1 kept none."""
+        points = np.frombuffer(self.thumbnail, np.uint8)[: len(self.thumbnail) // 2 * 2].reshape(
+            -1, 2
+        )
+        strokes = np.split(points.astype(float), np.flatnonzero(points[:, 0] == PEN_UP) + 1)
+        return [stroke[:-1] for stroke in strokes if len(stroke) > 1]
+
+
+def _shrunk(ink: Ink) -> bytes:
+    points = np.rint(ink.fitted(PEN_UP - 1).points).astype(np.uint8)
+    pairs = np.insert(points, ink.starts[1:], PEN_UP, axis=0).ravel().view(np.uint16)
+    return bytes(pairs[np.append(True, pairs[1:] != pairs[:-1])].data)
 
 
 def clean_label(label: str | None, source: str) -> str:

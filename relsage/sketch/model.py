@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import compress, islice
 from typing import Any, Self
 
 import msgspec
@@ -12,18 +12,20 @@ from relsage.compiled import in_slices
 from relsage.errors import InputError, check_stored
 from relsage.ink import Drawing, Ink
 from relsage.learner import Learner
-from relsage.sketch.encoding import AS_DRAWN, all_readings, encode_cases
+from relsage.sketch.encoding import Encoder
 from relsage.sketch.examples import Example, clean_label, fingerprint, labeled_drawings
 from relsage.sketch.explanation import SketchExplanation, explain
+from relsage.sketch.familiarity import MEASURED, distances
 from relsage.sketch.inspection import SketchInspection, inspect
 from relsage.sketch.pools import LevelPools
-from relsage.sketch.retrieval import Prediction, prediction, retrieve
+from relsage.sketch.retrieval import Prediction, predictions, retrieve
 from relsage.sketch.settings import SketchSettings
 from relsage.sketch.state import State
 from relsage.storage.archive import Arrays
 
 BATCH = 256  # drawings held at once while classifying a stream
-SLICE = 16
+SLICE = 32
+_FORMAT_1 = {"rivals": 1_000_000, "own_standard": False}  # settings that its files do not state
 
 
 class _Manifest(msgspec.Struct):
@@ -43,7 +45,7 @@ class SketchModel(Learner):
         except (msgspec.ValidationError, TypeError) as error:
             raise InputError(f"sketch settings: {error}") from error
         levels = [LevelPools.empty(level, self.settings) for level in self.settings.levels]
-        self._state = State(self.settings, levels, (), Counter())
+        self._state = State.of(self.settings, levels, ())
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -54,6 +56,12 @@ class SketchModel(Learner):
     def examples(self) -> dict[str, int]:
         """How many drawings of each label have been learned."""
         return dict(self._state.counts)
+
+    @property
+    def handed(self) -> tuple[str, ...]:
+        """The labels that are not read in a mirror, since their examples show that it matters."""
+        state = self._state
+        return tuple(compress(state.labels, state.mirrors.handed))
 
     @property
     def summary(self) -> str:
@@ -67,11 +75,12 @@ class SketchModel(Learner):
         """Add examples: Drawings or (ink, label) pairs; or ink with its `labels` or one for all."""
         with self._lock.writing():
             state = self._state
-            counts, encoded, new = state.counts.copy(), [], list[Example]()
+            counts, encoded, new, ranks = state.counts.copy(), [], list[Example](), []
             for drawing in labeled_drawings(drawings, labels):
                 new.append(example := Example.of(drawing, len(state.examples) + len(new) + 1))
-                readings = AS_DRAWN if example.label in counts else all_readings(self.settings)
-                encoded.append(encode_cases(drawing.ink, self.settings, readings))
+                ranks.append(counts[example.label])
+                encoder = Encoder(drawing.ink, self.settings)
+                encoded.append(encoder.all_cases(as_drawn=ranks[-1] > MEASURED))
                 counts[example.label] += 1
             numbers = {label: number for number, label in enumerate(counts)}
             owners, totals = np.array([numbers[each.label] for each in new]), list(counts.values())
@@ -82,7 +91,10 @@ class SketchModel(Learner):
 
             if new:
                 levels = in_slices(learn_level, len(state.levels), size=1)
-                self._state = State(self.settings, levels, (*state.examples, *new), counts)
+                for number, distance in distances(levels, encoded, owners, ranks):
+                    new[number] = msgspec.structs.replace(new[number], distance=distance)
+                examples = (*state.examples, *new)
+                self._state = State.of(self.settings, levels, examples, state.mirrors)
 
     def drop(self, label: str) -> None:
         """Forget a label, as if its examples had never been learned."""
@@ -109,16 +121,15 @@ class SketchModel(Learner):
         """As `predict`, in order, on all cores."""
         if top is not None and top < 1:
             raise InputError(f"top should be at least 1, not {top}")
-        state, stream, readings = self._state, iter(inks), all_readings(self.settings)
+        state, stream = self._state, iter(inks)
 
         def classify(part: slice) -> list[Prediction]:
-            cases = [encode_cases(ink, self.settings, readings) for ink in batch[part]]
-            ranking = retrieve(state, cases)
-            return [prediction(state, ranking, column, top) for column in range(len(cases))]
+            cases = [Encoder(ink, self.settings).all_cases() for ink in batch[part]]
+            return predictions(state, retrieve(state, cases), top)
 
         while batch := list(islice(stream, BATCH)):
-            for predictions in in_slices(classify, len(batch), size=SLICE):
-                yield from predictions
+            for found in in_slices(classify, len(batch), size=SLICE):
+                yield from found
 
     def explain(
         self, ink: Ink, label: str | None = None, *, versus: str | None = None
@@ -140,14 +151,15 @@ class SketchModel(Learner):
 
     @classmethod
     def from_state(cls, content: Any, arrays: Arrays) -> Self:
-        manifest = msgspec.convert(content, _Manifest)
+        stated = _FORMAT_1 | content["settings"]
+        manifest = msgspec.convert(content | {"settings": stated}, _Manifest)
         model, counts = cls(manifest.settings), Counter(each.label for each in manifest.examples)
         check_stored(manifest.facts == model._facts(), "facts")
         levels = [
             level.restored(arrays, f"level{number}", list(counts.values()))
             for number, level in enumerate(model._state.levels, 1)
         ]
-        model._state = State(model.settings, levels, manifest.examples, counts)
+        model._state = State.of(model.settings, levels, manifest.examples)
         return model
 
     def _facts(self) -> list[list[str]]:

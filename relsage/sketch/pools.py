@@ -6,16 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from relsage.analogy.aligned import nearest
 from relsage.analogy.aligned.bits import Bits, unpack
-from relsage.analogy.aligned.nearest import Nearest, PoolIndex, Probes
+from relsage.analogy.aligned.nearest import Index, Probes
 from relsage.analogy.aligned.pools import NO_SOURCE, AlignedPools
-from relsage.arrays import Flags, Indices, joined, rows_of, within
+from relsage.arrays import Doubles, Flags, Indices, joined, rows_of, within
 from relsage.compiled import in_slices
 from relsage.errors import check_stored
 from relsage.qualitative.sketches.facts import Fact
 from relsage.sketch.calibration import pool_weight, usual_confusability
-from relsage.sketch.encoding import Readings, facts_of
+from relsage.sketch.encoding import facts_of, readings_of, word_count
 from relsage.sketch.settings import Level, SketchSettings
 from relsage.storage.archive import Arrays
 
@@ -30,6 +29,16 @@ class FirstParts(NamedTuple):
     labels: Indices
 
 
+class Found(NamedTuple):
+    """What drawings' parts retrieved. It is 0 for pools that were not searched."""
+
+    evidence: Doubles  # [label, drawing]: the mean over its parts
+    similarity: Doubles  # the same without weights
+    items: Indices  # [label, part]
+    readings: Indices
+    starts: Indices  # drawing d has the parts from starts[d] to starts[d + 1]
+
+
 class LevelPools(NamedTuple):
     """Raw counts, and the weights that follow from them. A change gives new LevelPools.
 
@@ -37,20 +46,21 @@ class LevelPools(NamedTuple):
     """
 
     settings: SketchSettings
+    level: Level
     facts: tuple[Fact, ...]
     blank: AlignedPools  # what a new label starts from
     first_parts: FirstParts
     pools: tuple[AlignedPools, ...] = ()  # by label
-    indexes: tuple[PoolIndex, ...] = ()
+    indexes: tuple[Index, ...] = ()
     next_id: int = 0
 
     @classmethod
     def empty(cls, level: Level, settings: SketchSettings) -> "LevelPools":
         facts, sides = facts_of(level), 2 if settings.mirror and level.parts != "tree" else 1
-        rules = {"threshold": settings.threshold, "cutoff": settings.cutoff}
-        blank = AlignedPools(np.ones(len(facts)), reminded=5, **rules)
-        none = FirstParts(np.zeros((0, sides, nearest.WORDS), np.uint64), np.zeros(0, np.int64))
-        return cls(settings, facts, blank, none)
+        threshold = settings.threshold if level.threshold is None else level.threshold
+        blank = AlignedPools(np.ones(len(facts)), threshold=threshold, cutoff=settings.cutoff)
+        none = FirstParts(np.zeros((0, sides, word_count(level)), np.uint64), np.zeros(0, np.int64))
+        return cls(settings, level, facts, blank, none)
 
     def with_examples(
         self, examples: Sequence[Bits], labels: Indices, first_number: int, totals: Sequence[int]
@@ -96,19 +106,31 @@ class LevelPools(NamedTuple):
         kept = whole.take(groups >= 0, groups=groups, sources=sources)
         return self._split(kept, rows_of(firsts, firsts.labels >= 0), totals)
 
-    def retrieve(self, drawings: Sequence[Bits], readings: Readings, wanted: Flags) -> Nearest:
-        """The best item for all the drawings' parts, in the pools that are [label, drawing]."""
-        probes = Probes(
-            np.concatenate(drawings),
-            np.array([reading.mirrored for reading in readings], np.int64),
-            np.array([reading.weight for reading in readings]),
-        )
-        by_part = wanted.repeat([len(parts) for parts in drawings], axis=1)
-        shape = (2, *by_part.shape)
-        found = Nearest(*np.zeros(shape), *np.zeros(shape, np.int64))
+    def retrieve(self, drawings: Sequence[Bits], wanted: Flags, handed: Flags) -> Found:
+        """The best items in the pools that are `wanted`, [label, drawing].
+
+        A pool that is `handed` is not read in a mirror.
+        """
+        probes = self._probes(drawings)
+        unmirrored = probes._replace(readings=probes.readings * (1 - probes.readings[:, 1:]))
+        means = np.zeros((*wanted.shape, 2))
+        best = np.zeros((len(wanted), len(probes.parts), 2), np.int64)
         for label in np.flatnonzero(wanted.any(axis=1)).tolist():
-            nearest.search(self.indexes[label], label, probes, by_part, found)
-        return found
+            read = unmirrored if handed[label] else probes
+            self.indexes[label].search(read, wanted[label], means[label], best[label])
+        return Found(means[..., 0], means[..., 1], best[..., 0], best[..., 1], probes.starts)
+
+    def like_first(self, drawings: Sequence[Bits], label: int) -> Doubles:
+        """The similarity that each drawing would find if the label had only its first example."""
+        first = self.first_parts.cases[self.first_parts.labels == label, 0]
+        probes, means = self._probes(drawings), np.zeros((len(drawings), 2))
+        wanted, best = np.ones(len(drawings), np.bool_), np.zeros((len(probes.parts), 2), np.int64)
+        Index.of(first).weighted(1, 0).search(probes, wanted, means, best)
+        return means[:, 1]
+
+    def _probes(self, drawings: Sequence[Bits]) -> Probes:
+        readings = readings_of(self.level, self.settings)
+        return Probes.of(drawings, np.array([(each.weight, each.mirrored) for each in readings]))
 
     def stated(self, label: int, item: int) -> list[int]:
         """An item's facts at or above the cutoff."""
@@ -150,34 +172,33 @@ class LevelPools(NamedTuple):
         self, totals: Sequence[int], changed: dict[int, Indices], met: int
     ) -> "LevelPools":
         """With indexes that are up to date. Unchanged items have `met` so many first parts."""
-        earlier, newer = (
-            rows_of(self.first_parts, rows) for rows in (slice(met), slice(met, None))
-        )
-        telling = self.settings.telling
+        telling, rivals = self.settings.telling, self.settings.rivals
+        is_rival = (self.first_parts.labels < rivals) & (telling > 0)
+        is_newer = np.arange(len(is_rival)) >= met
+        earlier, newer = (rows_of(self.first_parts, is_rival & w) for w in (~is_newer, is_newer))
+        usual = usual_confusability(min(len(totals), rivals))
 
-        def index_of(label: int) -> PoolIndex:
+        def index_of(label: int) -> Index:
             if label in changed:
                 index = self._refreshed(label, changed[label], earlier)
             elif len(newer.labels):
-                index = self.indexes[label].copy()
+                index = self.indexes[label]
             else:
                 return self.indexes[label]
-            nearest.raise_confusability(index, *newer, label)
             # An item tells less the closer other labels come to it. An average one is at par.
             par = pool_weight(totals[label], self.settings)
-            base = par * (1 + telling * usual_confusability(len(totals)))
-            nearest.set_weights(index, base, par * telling)
-            return index
+            compared = index.compared(newer.cases[newer.labels != label])
+            return compared.weighted(par * (1 + telling * usual), par * telling)
 
         labels = range(len(self.pools))
         size = 8 if len(changed) > 8 else len(labels) + 1  # threads pay only for much work
         parts = in_slices(lambda part: list(map(index_of, labels[part])), len(labels), size=size)
         return self._replace(indexes=tuple(index for part in parts for index in part))
 
-    def _refreshed(self, label: int, changed: Indices, others: FirstParts) -> PoolIndex:
+    def _refreshed(self, label: int, changed: Indices, others: FirstParts) -> Index:
         visible = self.pools[label].items.visible
-        index, of_changed = PoolIndex.of(visible), PoolIndex.of(visible[changed])
-        nearest.raise_confusability(of_changed, *others, label)
+        index = Index.of(visible)
+        of_changed = Index.of(visible[changed]).compared(others.cases[others.labels != label])
         if label < len(self.indexes):
             known = self.indexes[label].confusability
             index.confusability[:, : known.shape[1]] = known

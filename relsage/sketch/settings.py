@@ -11,23 +11,29 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 class Level(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """One description of a drawing as parts. Every label has a pool for each level."""
 
-    parts: Literal["squares", "patches", "tree"] = "patches"
-    """All squares of a grid, the patches of ink in them, or the decomposition tree's next layer."""
+    parts: Literal["whole", "shapes", "turned", "spots", "squares", "patches", "tree"] = "patches"
+    """What a part is; docs/sketches.md describes each kind."""
     keep: Annotated[int, Meta(ge=1)] = 1_000_000
     """The labels that go on from here: the paper's K, Q and V."""
     share: Annotated[float, Meta(gt=0, le=100)] = 1.0
     """What this level's evidence is multiplied by."""
-    size: Annotated[float, Meta(ge=0.75, le=8)] = 1.0
-    """Of a patch; at 1, about six span a drawing."""
+    size: Annotated[float, Meta(ge=0.5, le=8)] = 1.0
+    """Of a spot or a patch; at 1, a drawing has 24 spots, and about six patches span it."""
     reach: Annotated[float, Meta(ge=0.25, le=8)] = 1.0
-    """How far a patch's surroundings go; at 1, about half the drawing."""
+    """How far a part's surroundings go; at 1, about half the drawing."""
+    tilted: bool = True
+    """Whether the whole, spots and patches are also read tilted."""
+    threshold: Share | None = None
+    """In place of the settings' assimilation threshold."""
 
 
 class SketchSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     levels: Annotated[tuple[Level, ...], Meta(min_length=1, max_length=8)] = (
-        Level("squares", size=1.2, reach=1.2, share=0.33, keep=40),
-        Level("patches", size=1.0, reach=1.0, share=0.34, keep=10),
-        Level("patches", size=0.8, reach=0.45, share=0.33),
+        Level("whole", share=0.11, keep=40, tilted=False, threshold=0.92),
+        Level("shapes", share=0.08, keep=16),
+        Level("turned", share=0.22, keep=8),
+        Level("spots", share=0.22, keep=5, reach=0.5, tilted=False),
+        Level("spots", share=0.37),
     )
     threshold: Share = 0.84
     """SAGE's assimilation threshold."""
@@ -37,9 +43,9 @@ class SketchSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     stretch: Share = 0.35
     """How far a drawing is stretched toward being as tall as it is wide."""
     mirror: Share = 0.98
-    """What a patch's match counts for when read in a mirror; 0 never reads it so."""
+    """What a part's match counts for when read in a mirror; 0 never reads it so."""
     tilt: Annotated[float, Meta(ge=0, le=45)] = 15.0
-    """Patches are also read turned by this many degrees each way."""
+    """Parts are also read turned by this many degrees each way."""
 
     cycles: bool = True
     textures: bool = True
@@ -48,6 +54,8 @@ class SketchSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     telling: Share = 0.4
     """How much an item's weight falls as other labels have parts like it."""
+    rivals: Annotated[int, Meta(ge=1)] = 64
+    """The other labels, for `telling`, are among so many that were learned first."""
     fairness: Share = 0.75
     """How fully weights make up for one label's having fewer examples than another."""
     running_total: bool = True
@@ -59,5 +67,7 @@ class SketchSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Scores are a softmax of evidence times this, when each label has one example."""
     sharpening: Annotated[float, Meta(ge=0, le=10_000)] = 38.0
     """Added to the sharpness whenever the examples of each label grow e-fold."""
+    own_standard: bool = True
+    """Familiarity is measured against the model's own examples; if false, against Quick, Draw!."""
     unknown_below: Annotated[float, Meta(ge=0, le=2)] = 1.0
     """A drawing whose familiarity is lower is flagged as unknown."""

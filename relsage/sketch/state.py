@@ -6,8 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from relsage.arrays import Doubles
 from relsage.errors import InputError, nearest_words
 from relsage.sketch.examples import Example, clean_label
+from relsage.sketch.familiarity import standards
+from relsage.sketch.mirrors import NO_MIRRORS, Mirrors
 from relsage.sketch.pools import LevelPools
 from relsage.sketch.settings import SketchSettings
 
@@ -19,6 +22,22 @@ class State(NamedTuple):
     levels: list[LevelPools]
     examples: tuple[Example, ...]
     counts: Counter[str]  # of each label's examples; a label's number is its place here
+    mirrors: Mirrors
+    standards: Doubles  # [label]: how far from its pools a drawing of it may be
+
+    @classmethod
+    def of(
+        cls,
+        settings: SketchSettings,
+        levels: list[LevelPools],
+        examples: tuple[Example, ...],
+        before: Mirrors = NO_MIRRORS,
+    ) -> "State":
+        """With all that follows from these. `before` is for the labels that they began with."""
+        counts = Counter(example.label for example in examples)
+        mirrors = before.extended(levels, len(counts))
+        allowed = standards(examples, counts, mirrors.as_drawn)
+        return cls(settings, levels, examples, counts, mirrors, allowed)
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -38,8 +57,9 @@ class State(NamedTuple):
             replace(each, label=new) for each in self.examples if (new := names[each.label])
         ]
         counts = Counter(example.label for example in examples)
-        labels = np.array([list(counts).index(new) if new else -1 for new in names.values()])
+        numbers = {label: number for number, label in enumerate(counts)}
+        labels = np.array([numbers[new] if new else -1 for new in names.values()])
         kept = np.array([names[example.label] is not None for example in self.examples])
         places, totals = np.where(kept, kept.cumsum() - 1, -1), list(counts.values())
         levels = [level.renumbered(labels, places, totals) for level in self.levels]
-        return State(self.settings, levels, tuple(examples), counts)
+        return State.of(self.settings, levels, tuple(examples))

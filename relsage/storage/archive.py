@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from relsage.errors import ModelError
 from relsage.storage.output import resolved, write_file
 
-FORMAT_VERSIONS = {"relation": 2}
+FORMAT_VERSIONS = {"sketch": 2, "relation": 2}
 """The version that each kind is written in, if not 1. Every earlier one is read."""
 MAX_UNPACKED_BYTES = 8 << 30
 MANIFEST = "manifest.json"

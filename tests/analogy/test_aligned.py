@@ -73,23 +73,24 @@ def test_the_shortlist_is_the_best_by_cosine_scored_by_similarity(seed):
 @given(seeds)
 def test_the_nearest_item_has_the_highest_weighted_cosine(seed):
     random = np.random.default_rng(seed)
-    items, others, readings = (random.random((count, 256)) < 0.3 for count in (30, 6, 3))
-    index, owners = nearest.PoolIndex.of(pack(items)), np.array([0, 1, 1])
-    nearest.raise_confusability(index, pack(others).reshape(3, 2, -1), owners, 0)
-    nearest.set_weights(index, 1.2, 0.4)
+    facts = random.choice([256, 500])
+    items, others, readings = (random.random((count, facts)) < 0.3 for count in (30, 4, 3))
+    index = (
+        nearest.Index.of(pack(items)).compared(pack(others).reshape(2, 2, -1)).weighted(1.2, 0.4)
+    )
     confusability = [
-        [max(reference.cosine(i, o) for o in others[2 + side :: 2]) for i in items]
-        for side in range(2)
+        [max(reference.cosine(i, o) for o in others[side::2]) for i in items] for side in range(2)
     ]
     weights = 1.2 - 0.4 * np.array(confusability)
-    probes = nearest.Probes(pack(readings)[None], np.array([0, 1, 0]), np.array([1, 0.98, 0.9]))
-    found = nearest.Nearest(*np.zeros((2, 1, 1)), *np.zeros((2, 1, 1), np.int64))
-    nearest.search(index, 0, probes, np.ones((1, 1), bool), found)
+    sides, worths = np.array([0, 1, 0]), np.array([1, 0.98, 0.9])
+    probes = nearest.Probes.of([pack(readings)[None]], np.column_stack([worths, sides]))
+    means, best = np.zeros((1, 2)), np.zeros((1, 2), np.int64)
+    index.search(probes, np.ones(1, bool), means, best)
     cosines = np.array([[reference.cosine(item, case) for item in items] for case in readings])
-    evidence = cosines * weights[probes.sides] * probes.weights[:, None]
-    best = found.readings.item(), found.items.item()
-    assert found.evidence.item() == pytest.approx(evidence.max()) == pytest.approx(evidence[best])
-    assert found.similarity.item() == pytest.approx(cosines[best])
+    evidence, ((item, reading),) = cosines * weights[sides] * worths[:, None], best
+    assert means[0] == pytest.approx([evidence.max(), cosines[reading, item]], rel=1e-5)
+    assert evidence[reading, item] == pytest.approx(evidence.max(), rel=1e-5)
+    assert nearest.cosines(pack(readings), pack(items)) == pytest.approx(cosines)
 
 
 @given(seeds)

@@ -24,11 +24,16 @@ SYMBOLS = {
     "right": [[(0, 5), (10, 5)], [(7, 2), (10, 5), (7, 8)]],
     "left": [[(0, 5), (10, 5)], [(3, 2), (0, 5), (3, 8)]],
 }
+PLAIN = {
+    "check": [[(0, 6), (3, 10), (10, 0)]],
+    "box": [box(0, 0, 10, 10)],
+    "ring": [circle(5, 5, 5)],
+}
 
 
 def draw(label, random):
     slant = np.eye(2) + random.normal(0, 0.05, (2, 2))
-    strokes = [np.array(stroke, float) @ slant for stroke in SYMBOLS[label]]
+    strokes = [np.array(stroke, float) @ slant for stroke in (SYMBOLS | PLAIN)[label]]
     return Ink.from_strokes([s + random.normal(0, 0.08, s.shape) for s in strokes], layout="points")
 
 

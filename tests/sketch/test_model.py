@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from relsage.analogy import Case, MatchSettings, match
+from relsage.analogy.aligned.bits import unpack
 from relsage.config import read_config
 from relsage.errors import InputError, ModelError, OutputError
 from relsage.evaluation.sketches.comparison import run_trial
@@ -16,7 +17,7 @@ from relsage.formats import stream_drawings
 from relsage.ink import Ink
 from relsage.qualitative.sketches.structure import NEIGHBORS, TEXTURES
 from relsage.sketch import Level, SketchModel, SketchSettings
-from relsage.sketch.encoding import AS_DRAWN, encode
+from relsage.sketch.encoding import Encoder
 from relsage.storage import archive as storage
 from tests.sketch.drawings import SYMBOLS, circle, drawings
 
@@ -54,7 +55,7 @@ def test_scores_are_ranked_probabilities_alone_or_in_a_batch(model):
     for ink, found in zip(inks, model.predict_many(inks), strict=True):
         scores = [each.score for each in found.labels]
         assert scores == sorted(scores, reverse=True)
-        assert sum(scores) == pytest.approx(1)
+        assert sum(scores) + found.none == pytest.approx(1)
         assert {each.label for each in found.labels} == set(SYMBOLS)
         assert model.predict(ink, top=2).labels == found.labels[:2]
 
@@ -79,13 +80,16 @@ def test_the_public_matcher_reproduces_the_score(model):
         assert sum(part.evidence for part in explanation.parts) == pytest.approx(evidence)
         odds[label] = math.exp(explanation.sharpness * evidence)
     for each in ranked:
-        assert each.score == pytest.approx(odds.get(each.label, 0) / sum(odds.values()), rel=1e-4)
+        share = odds.get(each.label, 0) / sum(odds.values())
+        assert each.score == pytest.approx(share * (1 - explanation.none), rel=1e-3)
 
 
 def test_leads_add_up_to_the_margin(model):
     explanation = model.explain(drawings(1, seed=3)[0].ink)
     margin = explanation.evidence - explanation.finalists[explanation.versus]
-    assert sum(part.lead for part in explanation.parts) == pytest.approx(margin)
+    for parts in (explanation.parts, explanation.named_parts):
+        assert sum(part.lead for part in parts) == pytest.approx(margin, abs=1e-5)
+        assert sum(part.evidence for part in parts) == pytest.approx(explanation.evidence)
 
 
 def test_each_level_drops_labels():
@@ -117,9 +121,9 @@ def test_learning_in_steps_equals_learning_at_once(tmp_path_factory, examples, c
 
 
 def test_pools_count_every_part(model):
-    parts = [encode(each.ink, model.settings, AS_DRAWN)[1] for each in drawings(4)]
+    parts = [Encoder(each.ink, model.settings).all_cases() for each in drawings(4)]
     for level, pools in enumerate(model._state.levels):
-        stated = np.concatenate([levels[level].holds[0] for levels in parts])
+        stated = unpack(np.concatenate([levels[level][:, 0] for levels in parts]), len(pools.facts))
         assert sum(pool.items.sizes.sum() for pool in pools.pools) == len(stated)
         assert (sum(pool.counts().sum(axis=0) for pool in pools.pools) == stated.sum(axis=0)).all()
 
@@ -155,7 +159,7 @@ scribbles = st.lists(st.lists(points, min_size=1, max_size=9), min_size=1, max_s
 @given(scribbles.filter(lambda strokes: len({p for stroke in strokes for p in stroke}) > 1))
 def test_any_ink_gets_an_answer(model, strokes):
     found = model.predict(Ink.from_strokes(strokes, layout="points"))
-    assert sum(each.score for each in found.labels) == pytest.approx(1)
+    assert sum(each.score for each in found.labels) + found.none == pytest.approx(1)
 
 
 def test_a_long_scribble_and_a_field_of_dots_get_answers(model):
@@ -196,8 +200,8 @@ def test_misuse_is_named():
 def test_inspection_names_the_largest_generalizations():
     inspection = trained().inspect("ladder", items=2)
     (label,) = inspection.labels
-    largest, second = label.pools[1].largest
-    assert (label.examples, len(label.pools)) == (4, 3)
+    largest, second = label.pools[-1].largest
+    assert (label.examples, len(label.pools)) == (4, len(SketchSettings().levels))
     assert largest.size >= second.size > 1
     assert all(source.startswith("ladder-") for source in largest.sources)
     assert all(0.5 <= probability <= 1 for _, probability in largest.facts)

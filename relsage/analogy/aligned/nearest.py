@@ -1,10 +1,11 @@
-"""The best item of one pool for each probe, by `reference.cosine` times the item's weight.
+"""The best item of one pool for each part of a probe, for cases of any width.
 
-A probe may be read in several ways. Each reading has a weight, and a `side`: which of the item's
-two weights applies.
+An item's evidence is its `reference.cosine` with the part, times its weight. A part may be read
+in several ways. Each reading has a weight, and a side: which of the item's two weights applies.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,109 +14,143 @@ from relsage.analogy.aligned.bits import Bits, popcount
 from relsage.arrays import Doubles, Flags, Indices, Singles
 from relsage.compiled import compiled
 
-WORDS = 4  # in a case; the loops below spell them out, so that they run along many items at once
 SIDES = 2
 # Scores are whole numbers, so that a maximum can be vectorized and carry its item in the low bits.
-_ONE = 1 << 28
+_ONE = 1 << 26
 _PLACES = 1 << 24
 
+Width = tuple[int, ...]
+"""A zero for each word of a case. Its length is known when compiling, so loops unroll."""
 
-class PoolIndex(NamedTuple):
+
+class Index(NamedTuple):
     columns: Bits  # [word, item]
     norms: Singles  # [item]: 1 / √B
     confusability: Singles  # [side, item]: the highest cosine with any case of another pool
     scaled_weights: Indices  # [side, item]: weight / √B, in units of 1 / (_ONE × _PLACES)
 
     @classmethod
-    def of(cls, items: Bits) -> "PoolIndex":
-        """Its items are confusable with nothing yet, and weigh nothing until `set_weights`."""
-        if items.shape[1] != WORDS:
-            raise ValueError(f"a case is {WORDS} words of 64 facts, not {items.shape[1]}")
-        norms = np.bitwise_count(items).sum(axis=1).clip(1).astype(np.float32) ** np.float32(-0.5)
-        shape = SIDES, len(items)
-        columns = np.ascontiguousarray(items.T)
+    def of(cls, items: Bits) -> "Index":
+        """Its items are confusable with nothing yet, and weigh nothing until `weighted`."""
+        sizes = np.bitwise_count(items).sum(axis=1).clip(1).astype(np.float32)
+        shape, columns = (SIDES, len(items)), np.ascontiguousarray(items.T)
+        norms = sizes ** np.float32(-0.5)
         return cls(columns, norms, np.zeros(shape, np.float32), np.zeros(shape, np.int64))
 
-    def copy(self) -> "PoolIndex":
-        """With weights of its own."""
-        own = self.confusability.copy(), self.scaled_weights.copy()
-        return PoolIndex(self.columns, self.norms, *own)
+    def compared(self, cases: Bits) -> "Index":
+        """With its confusability raised by cases of other pools, [case, side, word]."""
+        raised = self.confusability.copy()
+        _raise_confusability(self.columns, self.norms, cases, raised, (0,) * len(self.columns))
+        return self._replace(confusability=raised)
+
+    def weighted(self, base: float, penalty: float) -> "Index":
+        """An item's weight is `base`, less `penalty` times its confusability."""
+        weights = base - penalty * self.confusability.astype(np.float64)
+        return self._replace(
+            scaled_weights=(weights * self.norms * _ONE).astype(np.int64) * _PLACES
+        )
 
     def weight(self, item: int, side: int) -> float:
         return int(self.scaled_weights[side, item]) / _PLACES / _ONE / float(self.norms[item])
 
+    def search(self, probes: "Probes", wanted: Flags, means: Doubles, best: Indices) -> None:
+        """Set each `wanted` probe's mean (evidence, cosine), and its parts' (item, reading)."""
+        width = (0,) * len(self.columns)
+        _search(self.columns, self.norms, self.scaled_weights, *probes, wanted, means, best, width)
+
 
 class Probes(NamedTuple):
-    cases: Bits  # [probe, reading, word]
-    sides: Indices  # [reading]
-    weights: Doubles  # [reading]
+    parts: Bits  # [part, reading, word]
+    norms: Doubles  # [part, reading]: 1 / √T
+    starts: Indices  # probe p has the parts from starts[p] to starts[p + 1]
+    readings: Doubles  # [reading, (weight, side)]; one of no weight is passed over
 
-
-class Nearest(NamedTuple):
-    """The best match of each probe in each pool, [pool, probe]."""
-
-    evidence: Doubles  # similarity × the item's weight × the reading's
-    similarity: Doubles
-    items: Indices
-    readings: Indices
+    @classmethod
+    def of(cls, probes: Sequence[Bits], readings: Doubles) -> "Probes":
+        parts = np.concatenate(probes)
+        norms = np.bitwise_count(parts).sum(axis=2).clip(1) ** -0.5
+        return cls(parts, norms, np.cumsum([0, *map(len, probes)]), readings)
 
 
 @compiled
-def search(index: PoolIndex, pool: int, probes: Probes, wanted: Flags, found: Nearest) -> None:
-    """Fill in `found[pool]` where it is `wanted`, [pool, probe]."""
-    columns = index.columns
-    for probe in range(len(probes.cases)):
-        if not wanted[pool, probe]:
+def _search(
+    columns: Bits,
+    item_norms: Singles,
+    scaled_weights: Indices,
+    parts: Bits,
+    norms: Doubles,
+    starts: Indices,
+    readings: Doubles,
+    wanted: Flags,
+    means: Doubles,
+    best: Indices,
+    width: Width,
+) -> None:
+    """It takes plain arrays: this is called for every pool, and tuples are slow to pass."""
+    for probe in range(len(wanted)):
+        if not wanted[probe]:
             continue
-        most = -1.0
-        for reading in range(probes.cases.shape[1]):
-            case, norm = _in_registers(probes.cases[probe, reading])
-            weights, best = index.scaled_weights[probes.sides[reading]], 0
-            for item in range(len(weights)):
-                best = max(best, _shared(columns, item, case) * weights[item] + item)
-            evidence = (best // _PLACES) / _ONE * norm * probes.weights[reading]
-            if evidence > most:
-                most, nearest = evidence, best % _PLACES
-                similarity = _shared(columns, nearest, case) * norm * index.norms[nearest]
-                found.evidence[pool, probe], found.similarity[pool, probe] = most, similarity
-                found.items[pool, probe], found.readings[pool, probe] = nearest, reading
+        evidence = similarity = 0.0
+        for part in range(starts[probe], starts[probe + 1]):
+            most, nearest, read, shared = -1.0, 0, 0, 0
+            for reading in range(parts.shape[1]):
+                if readings[reading, 0] == 0:
+                    continue
+                side, highest = int(readings[reading, 1]), 0
+                for item in range(columns.shape[1]):
+                    both = 0
+                    for word in range(len(width)):
+                        both += popcount(columns[word, item] & parts[part, reading, word])
+                    highest = max(highest, both * scaled_weights[side, item] + item)
+                found = (highest // _PLACES) / _ONE * readings[reading, 0] * norms[part, reading]
+                if found > most:
+                    most, nearest, read = found, highest % _PLACES, reading
+            for word in range(len(width)):
+                shared += popcount(columns[word, nearest] & parts[part, read, word])
+            best[part, 0], best[part, 1] = nearest, read
+            evidence += most
+            similarity += shared * norms[part, read] * item_norms[nearest]
+        count = starts[probe + 1] - starts[probe]
+        means[probe, 0], means[probe, 1] = evidence / count, similarity / count
 
 
 @compiled
-def raise_confusability(index: PoolIndex, cases: Bits, pools: Indices, own_pool: int) -> None:
-    """Compare the items with those of the cases, [case, side, word], that are of other pools."""
-    columns, norms = index.columns, index.norms
+def cosines(first: Bits, second: Bits) -> Singles:
+    """[first, second]"""
+    found, norms = np.empty((len(first), len(second)), np.float32), np.empty(len(second))
+    for j in range(len(second)):
+        norms[j] = _norm(second[j])
+    for i in range(len(first)):
+        norm = _norm(first[i])
+        for j in range(len(second)):
+            shared = 0
+            for word in range(first.shape[1]):
+                shared += popcount(first[i, word] & second[j, word])
+            found[i, j] = shared * norm * norms[j]
+    return found
+
+
+@compiled
+def _norm(case: Bits) -> float:
+    size = 0
+    for word in case:
+        size += popcount(word)
+    return 1 / math.sqrt(max(size, 1))
+
+
+@compiled
+def _raise_confusability(
+    columns: Bits, norms: Singles, cases: Bits, confusability: Singles, width: Width
+) -> None:
+    counts = np.empty(len(norms), np.float32)
     for side in range(cases.shape[1]):
-        highest = index.confusability[side]
         for other in range(len(cases)):
-            if pools[other] != own_pool:
-                case, norm = _in_registers(cases[other, side])
-                for item in range(len(norms)):
-                    closeness = np.float32(_shared(columns, item, case)) * np.float32(norm)
-                    highest[item] = max(highest[item], closeness * norms[item])
-
-
-@compiled
-def set_weights(index: PoolIndex, base: float, penalty: float) -> None:
-    """An item's weight is `base`, less `penalty` times its confusability."""
-    for side in range(SIDES):
-        for item in range(len(index.norms)):
-            weight = base - penalty * index.confusability[side, item]
-            index.scaled_weights[side, item] = int(weight * index.norms[item] * _ONE) * _PLACES
-
-
-@compiled
-def _shared(columns: Bits, item: int, case: tuple[int, int, int, int]) -> int:
-    return int(
-        popcount(columns[0, item] & case[0])
-        + popcount(columns[1, item] & case[1])
-        + popcount(columns[2, item] & case[2])
-        + popcount(columns[3, item] & case[3])
-    )
-
-
-@compiled
-def _in_registers(words: Bits) -> tuple[tuple[int, int, int, int], float]:
-    """A case's words as plain values, and 1 / √T."""
-    size = popcount(words[0]) + popcount(words[1]) + popcount(words[2]) + popcount(words[3])
-    return (words[0], words[1], words[2], words[3]), 1 / math.sqrt(max(size, 1))
+            case = cases[other, side].copy()
+            for item in range(len(norms)):
+                shared = 0
+                for word in range(len(width)):
+                    shared += popcount(columns[word, item] & case[word])
+                counts[item] = np.int32(shared)
+            norm, highest = np.float32(_norm(case)), confusability[side]
+            for item in range(len(norms)):
+                highest[item] = max(highest[item], counts[item] * norm * norms[item])

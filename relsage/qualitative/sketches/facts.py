@@ -1,5 +1,6 @@
 """The facts that can be stated of a part. Entities are roles, so a case is a row of bits."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 from relsage.ink import Points
 
 PART = "part"
+_OPPOSITES = {"left": "right", "rising": "falling", "clockwise": "counterclockwise"}
+_OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
 
 
 class Fact(NamedTuple):
@@ -39,3 +42,13 @@ def gist(facts: Sequence[Fact], chosen: Iterable[int]) -> list[int]:
     """The chosen facts, less those that a higher rung among them implies, most salient first."""
     highest = {facts[fact].ladder or fact: fact for fact in sorted(chosen)}
     return sorted(highest.values(), key=lambda fact: (-facts[fact].salience, fact))
+
+
+def in_mirror(wording: str) -> str:
+    return re.sub(r"\w+", lambda word: _OPPOSITES.get(word[0], word[0]), wording)
+
+
+def mirror_images(facts: Sequence[Fact]) -> NDArray[np.int64]:
+    """For each fact, the one that says the same of the drawing in a mirror."""
+    numbers = {fact.wording: number for number, fact in enumerate(facts)}
+    return np.array([numbers[in_mirror(fact.wording)] for fact in facts])

@@ -25,6 +25,9 @@ class Frame(NamedTuple):
     def to_ink(self, points: Points) -> Points:
         return points * self.scale + self.origin
 
+    def from_ink(self, points: Points) -> Points:
+        return (points - self.origin) / self.scale
+
     def chords(self) -> NDArray[np.float64]:
         """[chord, (middle, span), (x, y)]: the strokes in short even steps. A dot spans nothing."""
         return _chords(self.points, self.starts)

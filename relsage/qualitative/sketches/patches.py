@@ -16,6 +16,7 @@ from relsage.compiled import compiled, vectorized
 from relsage.ink import Points
 from relsage.qualitative.sketches.facts import PART, Fact, Parts, camel
 from relsage.qualitative.sketches.frame import STEP
+from relsage.qualitative.sketches.marks import warped
 
 KIND = "patch"
 PATCH = 0.35  # the side of a patch; the drawing is about 2 across
@@ -54,7 +55,7 @@ WINDOWS = [Window(0.0, 0.0, 0.28, "at the part")] + [
 ]
 _GEOMETRY = np.array([window[:3] for window in WINDOWS], np.float32)
 _RUNGS = tuple(AMOUNTS.values())
-_SIDES = {"left": 2.0, "top": 2.0, "right": 0.0, "bottom": 0.0}  # saliences: two sides say it all
+SIDES = {"left": 2.0, "top": 2.0, "right": 0.0, "bottom": 0.0}  # saliences: two sides say it all
 _CORNERS = np.array([(column, row) for row in range(CELLS) for column in range(CELLS)]) - CELLS / 2
 _SQUARES = (_CORNERS[:, None] + [(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)]) * PATCH
 
@@ -67,7 +68,7 @@ _INK_FACTS = tuple(
 )
 _PLACE_FACTS = tuple(
     Fact(f"from{side.title()}{mark}", (PART,), words, side, salience)
-    for side, salience in _SIDES.items()
+    for side, salience in SIDES.items()
     for mark, share in enumerate((np.arange(MARKS) + 0.5) / MARKS)
     for words in [f"over {share:.0%} in from the {side}"]
 )
@@ -107,27 +108,12 @@ def describe(views: Sequence[View], centers: Points, squares: Points, reach: flo
     return Parts(holds, [KIND] * len(centers), squares)
 
 
-def dashes(case: str) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """What a case says of the ink around a patch, to draw: [dash, end, (x, y)], and how much."""
-    stated = np.array([str(fact) in case for fact in _INK_FACTS])
-    amounts = stated.reshape(len(WINDOWS), len(SLOPES), -1).mean(axis=2) ** 2
-    angles = np.arange(len(SLOPES)) * math.pi / len(SLOPES)
-    ends = np.stack([np.cos(angles), np.sin(angles)], 1)[:, None] * [[-0.3], [0.3]]
-    lines = _GEOMETRY[:, None, None, :2] + ends * _GEOMETRY[:, 2, None, None, None]
-    return lines[amounts > 0], amounts[amounts > 0]
-
-
 @compiled
 def _cell(x: float, y: float, divisions: int) -> int:
     """The square that holds a point, by rows, when each patch is cut `divisions` times each way."""
     side = CELLS * divisions
     column = min(max(int((x / PATCH + CELLS / 2) * divisions), 0), side - 1)
     return min(max(int((y / PATCH + CELLS / 2) * divisions), 0), side - 1) * side + column
-
-
-@compiled
-def _warped(x: float, y: float, warp: NDArray[np.float64]) -> tuple[float, float]:
-    return x * warp[0, 0] + y * warp[1, 0], x * warp[0, 1] + y * warp[1, 1]
 
 
 @compiled
@@ -161,8 +147,8 @@ def _dabs(chords: NDArray[np.float64], warp: NDArray[np.float64]) -> NDArray[np.
     numbers = np.zeros((CELLS * DABS) ** 2, np.int64)  # counted from 1
     sums, count = np.zeros((min(len(chords), len(numbers)) + 1, 7)), 0
     for i in range(len(chords)):
-        x, y = _warped(chords[i, 0, 0], chords[i, 0, 1], warp)
-        dx, dy = _warped(chords[i, 1, 0], chords[i, 1, 1], warp)
+        x, y = warped(chords[i, 0, 0], chords[i, 0, 1], warp)
+        dx, dy = warped(chords[i, 1, 0], chords[i, 1, 1], warp)
         cell, length = _cell(x, y, DABS), _length(dx, dy)
         if numbers[cell] == 0:
             numbers[cell] = count = count + 1
@@ -210,7 +196,7 @@ def _state(
 ) -> None:
     """Fill in [center, fact], in the order of FACTS."""
     for center in range(len(centers)):
-        x, y = _warped(centers[center, 0], centers[center, 1], warp)
+        x, y = warped(centers[center, 0], centers[center, 1], warp)
         fact = 0
         for window in range(len(windows)):
             dx, dy, radius = windows[window, 0], windows[window, 1], windows[window, 2]
