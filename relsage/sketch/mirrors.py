@@ -51,4 +51,4 @@ class Mirrors(NamedTuple):
         return Mirrors(as_drawn, mirrored, twins, handed | (handed.mean() >= COMMON))
 
 
-NO_MIRRORS = Mirrors(*(np.zeros(0, kind) for kind in (np.float32, np.float32, np.int64, np.bool_)))
+NO_MIRRORS = Mirrors._make(np.zeros(0, kind) for kind in ("f", "f", int, bool))

@@ -24,7 +24,7 @@ from relsage.sketch.state import State
 from relsage.storage.archive import Arrays
 
 BATCH = 256  # drawings held at once while classifying a stream
-SLICE = 32
+SLICE = 64
 _FORMAT_1 = {"rivals": 1_000_000, "own_standard": False}  # settings that its files do not state
 
 

@@ -98,7 +98,9 @@ def _shares(encoder: Encoder, level: int, matches: Sequence[PartMatch]) -> Doubl
         return np.eye(len(matches))
     sited = np.flatnonzero([bool(match.outline) for match in matches])
     if kind != "whole" and len(sited) and (owned := owners != NONE).any():
-        outlines = [encoder.frame.from_ink(np.array(matches[match].outline)) for match in sited]
+        outlines = [
+            encoder.frame.from_ink(np.array(matches[match].outline)) for match in sited.tolist()
+        ]
         middles = np.array(
             [(outline.min(axis=0) + outline.max(axis=0)) / 2 for outline in outlines]
         )

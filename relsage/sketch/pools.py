@@ -202,7 +202,7 @@ class LevelPools(NamedTuple):
         if label < len(self.indexes):
             known = self.indexes[label].confusability
             index.confusability[:, : known.shape[1]] = known
-        index.confusability[:, changed] = of_changed.confusability
+        index.confusability[:, changed] = of_changed.confusability[:, : len(changed)]
         return index
 
 

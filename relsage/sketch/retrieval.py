@@ -66,7 +66,7 @@ def retrieve(state: State, drawings: Sequence[Sequence[Bits]], only: int | None 
         if level.keep < len(wanted):
             standing = np.where(wanted, evidence if settings.running_total else found.evidence, -1)
             behind = np.argsort(-standing, 0, kind="stable")[level.keep :]
-            np.put_along_axis(wanted, behind, False, 0)
+            wanted[behind, np.arange(len(drawings))] = False
         passed += wanted
         founds.append(found)
     logits = np.where(wanted, sharpness(totals, settings) * evidence, -np.inf)

@@ -29,13 +29,13 @@ class Level(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class SketchSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     levels: Annotated[tuple[Level, ...], Meta(min_length=1, max_length=8)] = (
-        Level("whole", share=0.11, keep=40, tilted=False, threshold=0.92),
-        Level("shapes", share=0.08, keep=16),
-        Level("turned", share=0.22, keep=8),
-        Level("spots", share=0.22, keep=5, reach=0.5, tilted=False),
-        Level("spots", share=0.37),
+        Level("whole", share=0.08, keep=50, tilted=False, threshold=0.92),
+        Level("shapes", share=0.1, keep=16, threshold=0.84),
+        Level("turned", share=0.26, keep=7, size=1.22, reach=1.3),
+        Level("spots", share=0.15, keep=5, reach=0.5, tilted=False),
+        Level("spots", share=0.41),
     )
-    threshold: Share = 0.84
+    threshold: Share = 0.81
     """SAGE's assimilation threshold."""
     cutoff: Share = 0.5
     """A generalization states the facts that at least this share of its examples had."""
@@ -44,7 +44,7 @@ class SketchSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """How far a drawing is stretched toward being as tall as it is wide."""
     mirror: Share = 0.98
     """What a part's match counts for when read in a mirror; 0 never reads it so."""
-    tilt: Annotated[float, Meta(ge=0, le=45)] = 15.0
+    tilt: Annotated[float, Meta(ge=0, le=45)] = 18.0
     """Parts are also read turned by this many degrees each way."""
 
     cycles: bool = True
@@ -63,9 +63,9 @@ class SketchSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     count_distinct: bool = False
     """Multiply a level's evidence by the number of different items retrieved, as the paper does."""
 
-    sharpness: Annotated[float, Meta(gt=0, le=10_000)] = 46.0
+    sharpness: Annotated[float, Meta(gt=0, le=10_000)] = 48.0
     """Scores are a softmax of evidence times this, when each label has one example."""
-    sharpening: Annotated[float, Meta(ge=0, le=10_000)] = 38.0
+    sharpening: Annotated[float, Meta(ge=0, le=10_000)] = 24.0
     """Added to the sharpness whenever the examples of each label grow e-fold."""
     own_standard: bool = True
     """Familiarity is measured against the model's own examples; if false, against Quick, Draw!."""

@@ -15,6 +15,7 @@ from relsage.arrays import Doubles, Flags, Indices, Singles
 from relsage.compiled import compiled
 
 SIDES = 2
+LANES = 16  # items are padded with empty ones to a multiple of this, so no slow remainder is left
 # Scores are whole numbers, so that a maximum can be vectorized and carry its item in the low bits.
 _ONE = 1 << 26
 _PLACES = 1 << 24
@@ -24,6 +25,7 @@ Width = tuple[int, ...]
 
 
 class Index(NamedTuple):
+    size: int  # the items that are not padding
     columns: Bits  # [word, item]
     norms: Singles  # [item]: 1 / √B
     confusability: Singles  # [side, item]: the highest cosine with any case of another pool
@@ -32,10 +34,13 @@ class Index(NamedTuple):
     @classmethod
     def of(cls, items: Bits) -> "Index":
         """Its items are confusable with nothing yet, and weigh nothing until `weighted`."""
-        sizes = np.bitwise_count(items).sum(axis=1).clip(1).astype(np.float32)
-        shape, columns = (SIDES, len(items)), np.ascontiguousarray(items.T)
-        norms = sizes ** np.float32(-0.5)
-        return cls(columns, norms, np.zeros(shape, np.float32), np.zeros(shape, np.int64))
+        columns = _aligned_zeros((items.shape[1], -(-len(items) // LANES) * LANES))
+        columns[:, : len(items)] = items.T
+        norms = np.bitwise_count(columns).sum(axis=0).clip(1).astype(np.float32) ** np.float32(-0.5)
+        shape = SIDES, len(norms)
+        return cls(
+            len(items), columns, norms, np.zeros(shape, np.float32), np.zeros(shape, np.int64)
+        )
 
     def compared(self, cases: Bits) -> "Index":
         """With its confusability raised by cases of other pools, [case, side, word]."""
@@ -56,7 +61,8 @@ class Index(NamedTuple):
     def search(self, probes: "Probes", wanted: Flags, means: Doubles, best: Indices) -> None:
         """Set each `wanted` probe's mean (evidence, cosine), and its parts' (item, reading)."""
         width = (0,) * len(self.columns)
-        _search(self.columns, self.norms, self.scaled_weights, *probes, wanted, means, best, width)
+        items = self.size, self.columns, self.norms, self.scaled_weights
+        _search(*items, *probes, wanted, means, best, width)
 
 
 class Probes(NamedTuple):
@@ -68,12 +74,19 @@ class Probes(NamedTuple):
     @classmethod
     def of(cls, probes: Sequence[Bits], readings: Doubles) -> "Probes":
         parts = np.concatenate(probes)
-        norms = np.bitwise_count(parts).sum(axis=2).clip(1) ** -0.5
+        norms = _norms(parts.reshape(-1, parts.shape[2])).reshape(parts.shape[:2])
         return cls(parts, norms, np.cumsum([0, *map(len, probes)]), readings)
+
+
+def _aligned_zeros(shape: tuple[int, int]) -> Bits:
+    """Starting on a cache line, so that no vector of words straddles two."""
+    words = np.zeros(shape[0] * shape[1] + 7, np.uint64)
+    return words[-words.ctypes.data // 8 % 8 :][: shape[0] * shape[1]].reshape(shape)
 
 
 @compiled
 def _search(
+    size: int,
     columns: Bits,
     item_norms: Singles,
     scaled_weights: Indices,
@@ -104,7 +117,7 @@ def _search(
                     highest = max(highest, both * scaled_weights[side, item] + item)
                 found = (highest // _PLACES) / _ONE * readings[reading, 0] * norms[part, reading]
                 if found > most:
-                    most, nearest, read = found, highest % _PLACES, reading
+                    most, nearest, read = found, min(highest % _PLACES, size - 1), reading
             for word in range(len(width)):
                 shared += popcount(columns[word, nearest] & parts[part, read, word])
             best[part, 0], best[part, 1] = nearest, read
@@ -117,40 +130,39 @@ def _search(
 @compiled
 def cosines(first: Bits, second: Bits) -> Singles:
     """[first, second]"""
-    found, norms = np.empty((len(first), len(second)), np.float32), np.empty(len(second))
-    for j in range(len(second)):
-        norms[j] = _norm(second[j])
+    found = np.empty((len(first), len(second)), np.float32)
+    first_norms, second_norms = _norms(first), _norms(second)
     for i in range(len(first)):
-        norm = _norm(first[i])
         for j in range(len(second)):
             shared = 0
             for word in range(first.shape[1]):
                 shared += popcount(first[i, word] & second[j, word])
-            found[i, j] = shared * norm * norms[j]
+            found[i, j] = shared * first_norms[i] * second_norms[j]
     return found
 
 
 @compiled
-def _norm(case: Bits) -> float:
-    size = 0
-    for word in case:
-        size += popcount(word)
-    return 1 / math.sqrt(max(size, 1))
+def _norms(cases: Bits) -> Doubles:
+    norms = np.empty(len(cases))
+    for case in range(len(cases)):
+        size = 0
+        for word in range(cases.shape[1]):
+            size += popcount(cases[case, word])
+        norms[case] = 1 / math.sqrt(max(size, 1))
+    return norms
 
 
 @compiled
 def _raise_confusability(
     columns: Bits, norms: Singles, cases: Bits, confusability: Singles, width: Width
 ) -> None:
-    counts = np.empty(len(norms), np.float32)
+    case_norms = _norms(cases.reshape(-1, cases.shape[2])).reshape(cases.shape[:2])
     for side in range(cases.shape[1]):
+        highest = confusability[side]
         for other in range(len(cases)):
-            case = cases[other, side].copy()
+            case, norm = cases[other, side].copy(), np.float32(case_norms[other, side])
             for item in range(len(norms)):
                 shared = 0
                 for word in range(len(width)):
                     shared += popcount(columns[word, item] & case[word])
-                counts[item] = np.int32(shared)
-            norm, highest = np.float32(_norm(case)), confusability[side]
-            for item in range(len(norms)):
-                highest[item] = max(highest[item], counts[item] * norm * norms[item])
+                highest[item] = max(highest[item], np.float32(shared) * norm * norms[item])

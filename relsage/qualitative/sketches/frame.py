@@ -39,16 +39,40 @@ def frame(ink: Ink, stretch: float) -> Frame:
     Center and size are halfway between those of its box and those of its ink, so that neither a
     stray line nor a dense patch moves it far.
     """
-    low, high = ink.points.min(axis=0), ink.points.max(axis=0)
-    middle, unit = (low + high) / 2, (high - low).max() / 2
-    points = np.rint((ink.points - middle) * (GRID / unit)) / GRID
-    along = _chords(points, ink.starts)[:, 0]
-    center = along.mean(axis=0) / 2
-    reach = np.sqrt(along.std(axis=0) * SPREAD * points.max(axis=0))
-    radius = np.sqrt((reach**2).mean())
-    scale = np.maximum(reach / radius, THINNEST) ** stretch * radius
-    points = np.rint((points - center) * (GRID / scale)) / GRID
-    return Frame(points, ink.starts, middle + center * unit, scale * unit)
+    points, origin, scale = _framed(ink.points, ink.starts, float(stretch))
+    return Frame(points, ink.starts, origin, scale)
+
+
+@compiled
+def _framed(
+    given: Points, starts: NDArray[np.int64], stretch: float
+) -> tuple[Points, Points, Points]:
+    origin, unit, reach = np.empty(2), np.zeros(2), np.empty(2)
+    for axis in range(2):
+        low, high = given[:, axis].min(), given[:, axis].max()
+        origin[axis] = (low + high) / 2
+        unit[0] = unit[1] = max(unit[0], (high - low) / 2)
+    points, center = _on_grid(given, origin, unit), np.empty(2)
+    chords = _chords(points, starts)
+    for axis in range(2):
+        along = chords[:, 0, axis]
+        center[axis] = along.mean() / 2
+        reach[axis] = (along.std() * SPREAD * max(points[:, axis].max(), 0.0)) ** 0.5
+    radius = ((reach[0] ** 2 + reach[1] ** 2) / 2) ** 0.5
+    for axis in range(2):
+        reach[axis] = max(reach[axis] / radius, THINNEST) ** stretch * radius
+        origin[axis] += center[axis] * unit[axis]
+        unit[axis] *= reach[axis]
+    return _on_grid(points, center, reach), origin, unit
+
+
+@compiled
+def _on_grid(points: Points, origin: Points, unit: Points) -> Points:
+    moved = np.empty((len(points), 2))
+    for i in range(len(points)):
+        for axis in range(2):
+            moved[i, axis] = np.rint((points[i, axis] - origin[axis]) * (GRID / unit[axis])) / GRID
+    return moved
 
 
 @compiled
