@@ -120,7 +120,9 @@ def general(files: dict[str, Path]) -> RelationModel:
     rooms: list[Scene] = []
     for name, file in files.items():
         of_actions = name in OF_ACTIONS
-        scenes = list(in_common_words(stream_scenes(file, split="train"), of_actions=of_actions))
+        scenes = list(
+            in_common_words(stream_scenes(file, prefer_split="train"), of_actions=of_actions)
+        )
         model.learn(scenes, dataset=name, partial=of_actions, selected=name == "HICO-DET")
         for label, count in Counter(o.label for s in scenes for o in s.objects).items():
             counts[label] += round(count * OF_ACTIONS.get(name, 1))

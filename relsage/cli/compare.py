@@ -96,12 +96,12 @@ def compare(
     makers = {name: comparison.method_named(name, photos) for name in names}
 
     given = reading(format, allow_incomplete)
-    scenes = read_scenes(train, images=images, split="train" if test else None, **given)
+    scenes = read_scenes(train, images=images, prefer_split="train" if test else None, **given)
     if not accept_guesses:
         with located(train):
             scenes = list(without_guesses(scenes))
     if test:
-        truth = read_scenes(test, images=images, split="test", **given)
+        truth = read_scenes(test, images=images, prefer_split="test", **given)
         splits = [comparison.Split(scenes, truth)]
         about = f"Trained on {train.name}, tested on {test.name}"
     else:

@@ -78,11 +78,11 @@ def train(
     check_output(out, force=True, inputs=inputs)  # the trainer knows whether the file is its own
     told = reading(format, allow_incomplete)
     scenes = chain.from_iterable(
-        formats.stream_scenes(path, images=images, split="train", **told) for path in data
+        formats.stream_scenes(path, images=images, prefer_split="train", **told) for path in data
     )
     examples = gather_examples(scenes, images, accept_guesses=accept_guesses)
     held_out = validation and gather_examples(
-        formats.read_scenes(validation, images=images, split="val", **told), images
+        formats.read_scenes(validation, images=images, prefer_split="val", **told), images
     )
 
     from relsage.detection.training import Trainer

@@ -110,9 +110,9 @@ def evaluate(
     detection = detection_settings(config, detector)
 
     given = reading(format, allow_incomplete)
-    true_scenes = read_scenes(truth_file, images=images, split="test", **given)
+    true_scenes = read_scenes(truth_file, images=images, prefer_split="test", **given)
     truth = answers.Truth(true_scenes, images, truth_file, allow_incomplete=allow_incomplete)
-    training = [s for path in train or () for s in read_scenes(path, split="train", **given)]
+    training = [s for path in train or () for s in read_scenes(path, prefer_split="train", **given)]
     seen = truth.triples_in(training) if training else None
     if predictions:
         source, scenes = predictions.name, truth.read_predictions(predictions, protocol)

@@ -5,6 +5,7 @@ import difflib
 import io
 import json
 import logging
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
@@ -24,6 +25,11 @@ Fields = dict[str, msgspec.Raw]
 """A JSON object whose values are not decoded yet."""
 
 Json = bytes | str | msgspec.Raw
+
+# Unicode's encodings are told by the first bytes, which are right more often.
+_XML_ENCODING = re.compile(
+    rb"""(?i)\s*<\?xml[^>]*encoding\s*=\s*["'](?!utf|(?:us-)?ascii)([\w.-]+)"""
+)
 
 # Other tools' words for a key, which likeness of spelling would not give away.
 _OTHER_WORDS = {
@@ -73,14 +79,20 @@ class located:
 
 def read_lines(path: Path) -> Iterator[str]:
     """A text file's lines, one at a time."""
-    with (
-        path.open("rb") as file,
-        io.TextIOWrapper(file, json.detect_encoding(file.peek(4))) as text,
-    ):
-        while line := text.readline(MAX_JSON_BYTES):
-            if len(line) == MAX_JSON_BYTES:
-                raise LimitError(f"a line is over the limit of {MAX_JSON_BYTES >> 30} GB")
-            yield line
+    with path.open("rb") as file:
+        declared = _XML_ENCODING.match(start := file.peek(256))
+        name = declared[1].decode() if declared else json.detect_encoding(start[:4])
+        try:
+            # What says GB2312 is often written in a superset of it.
+            with io.TextIOWrapper(file, "gb18030" if name.lower() == "gb2312" else name) as text:
+                while line := text.readline(MAX_JSON_BYTES):
+                    if len(line) == MAX_JSON_BYTES:
+                        raise LimitError(f"a line is over the limit of {MAX_JSON_BYTES >> 30} GB")
+                    yield line
+        except (LookupError, UnicodeError) as error:
+            if not declared:
+                raise
+            raise InputError(f"it cannot be read as {name}, which it declares") from error
 
 
 def check_size(path: Path) -> None:

@@ -44,7 +44,7 @@ class Annotations:
     def scenes(self, masks: "DetectionSettings | None") -> Iterator[Scene]:
         stated = False
         for path in self.files:
-            scenes = stream_scenes(path, images=self.images, split="train", **self.reading)
+            scenes = stream_scenes(path, images=self.images, prefer_split="train", **self.reading)
             if masks and self.images:
                 from relsage.detection import add_masks
 

@@ -211,3 +211,91 @@ def test_what_is_not_read_is_named_for_what_it_is(lay_out, name, content, called
     for path in root / name, root:
         with pytest.raises(InputError, match=called):
             read_scenes(path)
+
+
+def voc(shape, name="ship", more=""):
+    return f"<annotation>{more}<object><name>{name}</name>{shape}</object></annotation>"
+
+
+UPRIGHT = "<bndbox><xmin>70</xmin><ymin>40</ymin><xmax>130</xmax><ymax>60</ymax></bndbox>"
+TURN = "<attributes><attribute><name>rotation</name><value>90</value></attribute></attributes>"
+TURNED = "<robndbox><cx>100</cx><cy>50</cy><w>60</w><h>20</h><angle>1.570796</angle></robndbox>"
+DATUMAROS = "<source><annotation>Unknown</annotation><image>Unknown</image></source>"
+
+
+@pytest.mark.parametrize(
+    ("text", "box"),
+    [
+        (voc(UPRIGHT, more="<source><database>Unknown</database></source>"), (69, 39, 130, 60)),
+        (voc(UPRIGHT, more=DATUMAROS), (70, 40, 130, 60)),
+        (voc(UPRIGHT + TURN), (90, 20, 110, 80)),
+        (voc(TURNED), (90, 20, 110, 80)),
+    ],
+)
+def test_voc_boxes_by_who_wrote_them(lay_out, text, box):
+    assert read_scenes(lay_out({"a.xml": text}))[0].objects[0].box == box
+
+
+@pytest.mark.parametrize(
+    ("declared", "used", "label"),
+    [
+        ("GBK", "gbk", "猫"),  # whose bytes are also UTF-8
+        ("gb2312", "gbk", "車"),
+        ("Shift_JIS", "shift_jis", "ねこ"),
+        ("ISO-8859-1", "latin-1", "café"),
+        ("utf-16", "utf-8", "café"),
+    ],
+)
+def test_xml_is_read_in_its_declared_encoding(lay_out, declared, used, label):
+    text = f"<?xml version='1.0' encoding='{declared}'?>\n{voc(UPRIGHT, label)}"
+    assert read_scenes(lay_out({"a.xml": text.encode(used)}))[0].objects[0].label == label
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.xml", '<?xml version="1.0" encoding="elvish"?><annotation/>', "read as elvish"),
+        ("gt.txt", "1,1,912,484,97,109,0,7,1\n", "MOT tracks"),
+        ("a.json", {"size": {"width": 2}, "objects": [{"classTitle": "cat"}]}, "Supervisely"),
+        ("ImageSets/Main/val.txt", "000005\n", "give --split"),
+    ],
+)
+def test_a_refusal_says_what_the_file_is(lay_out, name, content, message):
+    with pytest.raises(InputError, match=message):
+        read_scenes(lay_out({name: content}) / name)
+
+
+@pytest.mark.parametrize("kind", ["cuboid", "skeleton", "tag"])
+def test_cvat_names_what_it_leaves_out(lay_out, caplog, kind):
+    text = f'<annotations><image name="a.jpg"><{kind} label="x"/></image></annotations>'
+    assert read_scenes(lay_out({"annotations.xml": text}))[0].objects == []
+    assert f"{kind}s are left out of: a.jpg" in caplog.text
+
+
+def ultralytics(lay_out, ids, settings="val: images/val\nnames: [goat, gate, hen]"):
+    results = [{"image_id": 7, "category_id": id_, "bbox": [1, 2, 3, 4]} for id_ in ids]
+    photo = {"images/val/007.png": (40, 20), "labels/val/007.txt": "0 0.5 0.5 0.2 0.2"}
+    root = lay_out(photo | {"data.yaml": settings, "predictions.json": results})
+    return root / "predictions.json"
+
+
+@pytest.mark.parametrize("ids", [(0, 2), (1, 3)])
+def test_older_ultralytics_results_count_from_0_or_1(lay_out, ids):
+    for allowed in False, True:
+        (scene,) = read_scenes(ultralytics(lay_out, ids), allow_incomplete=allowed)
+        assert (scene.image, [o.label for o in scene.objects]) == ("007.png", ["goat", "hen"])
+
+
+def test_ultralytics_ids_are_not_guessed(lay_out):
+    with pytest.raises(InputError, match=r"from 0.*or from 1.*--allow-incomplete"):
+        read_scenes(path := ultralytics(lay_out, [2]))
+    assert read_scenes(path, allow_incomplete=True)[0].objects[0].label == "gate"
+    with pytest.raises(InputError, match=r"do not fit the 3 classes of data\.yaml"):
+        read_scenes(ultralytics(lay_out, [0, 3]))
+
+
+@pytest.mark.parametrize(("val", "label"), [("val2017.txt", "c70"), ("images/val", "c79")])
+def test_ultralytics_gives_cocos_ids_only_on_coco(lay_out, val, label):
+    names = ", ".join(f"c{number}" for number in range(80))
+    path = ultralytics(lay_out, [80], f"val: {val}\nnames: [{names}]")
+    assert read_scenes(path)[0].objects[0].label == label

@@ -242,7 +242,7 @@ def test_rel_json_is_not_guessed_between_splits(make_sample):
 def test_psg_splits(make_sample):
     sample = make_sample("psg")
     assert read_scenes(sample.path, split="test") == [sample.expected]
-    with pytest.raises(InputError, match="no scenes"):
+    with pytest.raises(InputError, match="its train split holds no scenes"):
         read_scenes(sample.path, split="train")
 
 

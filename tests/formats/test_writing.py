@@ -140,3 +140,18 @@ def test_convert_reads_a_pipe(cli, make_sample, tmp_path, format):
     cli("convert", f"/dev/fd/{reading}", "--images", sample.photos, "--out", out, "--force")
     os.close(reading)
     assert read_scenes(out) == [sample.expected]
+
+
+def test_csv_spells_out_control_characters(tmp_path):
+    things = [SceneObject(label, (0, 0, 1, 1)) for label in ("a\x1b[31m\x00", "b")]
+    scene = Scene(objects=things, relations=[Relation(0, "o\x9bn", 1)], extras={"k\x07": ["\x9b"]})
+    write_scenes([scene], path := tmp_path / "out.csv")
+    text = path.read_text("utf-8")
+    assert r"a\x1b[31m\x00,o\x9bn,b" in text
+    assert text.replace("\n", "").isprintable()
+
+
+def test_label_studio_tasks_for_photos_that_browsers_cannot_show(tmp_path, caplog):
+    scenes = [Scene(image=name) for name in ("a.jpg", "b.HEIC", "c.tif")]
+    write_scenes(scenes, tmp_path / "tasks.json", format="label-studio")
+    assert "convert them to JPEG: b.HEIC and 1 more" in caplog.text

@@ -104,3 +104,17 @@ def test_a_polygon_that_ends_at_the_photos_foot_is_no_track(lay_out):
     root = lay_out(labeled(".") | {"data.yaml": NAMES, "labels/p.txt": line})
     (thing,) = found(root)["p.jpg"]
     assert (thing.box, thing.mask.size, thing.extras) == ((40, 40, 360, 200), (200, 400), {})
+
+
+@pytest.mark.parametrize(
+    ("line", "score"), [(LINE + " 0.25 0.45" * 12, None), ("1 0.99 0.25 0.5 0.1 0.2", 0.99)]
+)
+def test_coinciding_keypoints_and_a_score_in_second_place(lay_out, caplog, line, score):
+    root = lay_out(labeled(".") | {"data.yaml": NAMES, "labels/p.txt": line})
+    assert found(root) == {"p.jpg": [SceneObject("gate", BOX, score)]}
+    assert "lines are taken as" in caplog.text
+
+
+def test_a_box_far_outside_its_photo_is_told_of(lay_out, caplog):
+    found(lay_out(labeled(".") | {"data.yaml": NAMES, "labels/p.txt": "1 0.9 0.5 0.8 0.2"}))
+    assert "far outside its photo: p.txt" in caplog.text

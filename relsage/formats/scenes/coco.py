@@ -23,6 +23,7 @@ from relsage.formats.scenes import shapes, unsupported
 from relsage.formats.scenes.jsonl import ENCODER
 from relsage.formats.scenes.masks import (
     RunLengths,
+    compressed_masks,
     from_run_lengths,
     mask_area,
     mask_box,
@@ -122,13 +123,14 @@ def read(source: Source) -> Iterator[Scene]:
     links = _parts(document, "rel_annotations", Link, images)
     unrelated = _parts(document, "unrelated_annotations", Pair, images)
     beside = {} if "rel_annotations" in document else _relations_beside(source, images)
+    masks = sound_masks(annotations)
     for key, image in images.items():
         with located(place := f"image {image.file_name or image.id!r}"):
             # rel.json counts every annotation, so then none may be left out.
             drawn = [each for each in annotations[key] if key in beside or not _is_blank(each)]
             if len(drawn) < len(annotations[key]):
                 source.note("annotations with an empty box are left out of", place)
-            scene = make_scene(source, image, drawn, labels)
+            scene = make_scene(source, image, drawn, labels, masks)
             if key in beside:
                 scene = scene.replace(relations=beside[key])
             if key in links or key in unrelated:
@@ -188,8 +190,19 @@ def _parts(
     return groups
 
 
+def sound_masks(groups: dict[str, list[Annotation]]) -> dict[int, Mask | None]:
+    """The masks that need no further look, by the identity of their annotations."""
+    listed = [annotation for group in groups.values() for annotation in group]
+    masks = compressed_masks([annotation.segmentation for annotation in listed])
+    return dict(zip(map(id, listed), masks, strict=True))
+
+
 def make_scene(
-    source: Source, image: Image, annotations: list[Annotation], labels: dict[str, str]
+    source: Source,
+    image: Image,
+    annotations: list[Annotation],
+    labels: dict[str, str],
+    masks: dict[int, Mask | None],
 ) -> Scene:
     name = _name(source, image)
     size, objects = source.size(name, image.width or None, image.height or None), []
@@ -197,7 +210,8 @@ def make_scene(
         for number, annotation in enumerate(annotations, 1):
             id_ = annotation.id
             current.place = f"box {number}" if id_ is None else f"annotation {id_}"
-            outlines, mask = _segmentation(annotation.segmentation)
+            mask = masks.get(id(annotation))
+            outlines, mask = ([], mask) if mask else _segmentation(annotation.segmentation)
             if outlines:
                 mask = shapes.mask_within(outlines, size)
                 if None in size:

@@ -17,6 +17,7 @@ from relsage.formats.scenes.coco import (
     images_by_id,
     make_scene,
     names_by_id,
+    sound_masks,
 )
 from relsage.formats.scenes.source import GO_ON, Source
 from relsage.scene import Scene
@@ -55,12 +56,13 @@ def read(source: Source) -> Iterator[Scene]:
     names = {key: _pop_file_name(group) for key, group in results.items()}
     images, labels = (
         _answered_file(source.path, results, names)
-        or _by_yolo_names(source.path, names)
+        or _by_yolo_names(source, results, names)
         or _coco_itself(source, names)
     )
+    masks = sound_masks(results)
     for key, image in images.items():
         with located(f"image {image.file_name or image.id!r}"):
-            scene = make_scene(source, image, results.get(key, []), labels)
+            scene = make_scene(source, image, results.get(key, []), labels, masks)
         yield scene
 
 
@@ -94,16 +96,52 @@ def _answered_file(path: Path, results: Results, names: dict[str, str | None]) -
     return listing
 
 
-def _by_yolo_names(path: Path, names: dict[str, str | None]) -> Listing | None:
-    """Ultralytics counts its classes from 1, but may give COCO's 80 their ids of 1 to 90."""
-    file = yolo.names_file(path)
-    if file is None or file.parent.absolute() != path.parent.absolute() or None in names.values():
+def _by_yolo_names(
+    source: Source, results: Results, names: dict[str, str | None]
+) -> Listing | None:
+    """Ultralytics' `image_id` is the photo's stem, as a number if it can be."""
+    file = yolo.names_file(source.path)
+    if file is None or file.parent.absolute() != source.path.parent.absolute():
         return None
-    classes = yolo.read_dataset(file).classes
-    if len(classes) == len(COCO_LABELS):
-        return None
-    images = {key: Image(key, name) for key, name in names.items()}
-    return images, {str(id_ + 1): label for id_, label in classes.items()}
+    is_recent = None not in names.values()
+    by_id = {} if is_recent else {_image_id(p.stem): p.name for p in yolo.photos_of(file)}
+    images = {key: Image(key, name or by_id.get(key, key)) for key, name in names.items()}
+    used = {str(result.category_id) for group in results.values() for result in group}
+    return images, _yolo_labels(source, file, used, is_recent=is_recent)
+
+
+def _image_id(stem: str) -> str:
+    return str(int(stem)) if stem.isdecimal() else stem
+
+
+def _yolo_labels(source: Source, file: Path, used: set[str], *, is_recent: bool) -> dict[str, str]:
+    """Ultralytics counted classes from 0, and from 1 since before it wrote `file_name`.
+
+    On COCO itself, it gives the 80 classes their ids of 1 to 90.
+    """
+    dataset = yolo.read_dataset(file)
+    counts = {
+        first: {str(id_ + first): label for id_, label in dataset.classes.items()}
+        for first in (1, 0)
+    }
+    fitting = [labels for labels in counts.values() if used <= labels.keys()]
+    if len(dataset.classes) == len(COCO_LABELS) and used <= COCO_LABELS.keys():
+        lists = dataset.splits.get("val", [])
+        if not fitting or any(v.endswith(("val2017.txt", "test-dev2017.txt")) for v in lists):
+            return dict(zip(COCO_LABELS, dataset.classes.values(), strict=True))
+    if not fitting:
+        raise InputError(
+            f"its category ids do not fit the {len(dataset.classes)} classes of {file.name}, "
+            "counted from 0 or from 1"
+        )
+    if len(fitting) > 1 and not is_recent:
+        if not source.reading.allow_incomplete:
+            raise InputError(
+                f"its ids may count the classes of {file.name} from 0, as older Ultralytics did, "
+                f"or from 1; take them from 1 with {GO_ON}"
+            )
+        source.note("ids are taken to count from 1 the classes of", file.name)
+    return fitting[0]
 
 
 def _coco_itself(source: Source, names: dict[str, str | None]) -> Listing:

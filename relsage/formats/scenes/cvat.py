@@ -12,6 +12,14 @@ from relsage.formats.scenes.masks import placed
 from relsage.formats.scenes.source import Size, Source
 from relsage.scene import Box, Mask, Scene, SceneObject, check_mask_size, to_box
 
+_LEFT_OUT = {
+    "polyline": "lines",
+    "points": "points",
+    "cuboid": "cuboids",
+    "skeleton": "skeletons",
+    "tag": "tags",
+}
+
 Drawn = tuple[Element, str, dict[str, Any]]
 """A shape, its label, and what is known of it besides."""
 
@@ -25,20 +33,22 @@ def read(source: Source) -> Iterator[Scene]:
         raise InputError("CVAT's XML starts with <annotations>")
     is_project = source.xml.find("meta/project") is not None
     images = source.xml.findall("image")
-    subsets = source.reading.chosen(dict.fromkeys(image.get("subset", "") for image in images))
+    tracks = source.xml.findall("track")
+    held = dict.fromkeys(part.get("subset", "") for part in images + tracks)
+    subsets = source.reading.split.among(held) if any(held) else held
     for image in images:
         if (subset := image.get("subset", "")) in subsets:
             # A project's photos lie in a folder for each subset, and may share names.
             name = (f"{subset}/" if is_project and subset else "") + markup.text(image, "name")
             drawn: list[Drawn] = [(shape, shape.get("label", ""), {}) for shape in image]
             yield _scene(source, name, image, drawn)
-    yield from _frames(source)
+    yield from _frames(source, [track for track in tracks if track.get("subset", "") in subsets])
 
 
-def _frames(source: Source) -> Iterator[Scene]:
+def _frames(source: Source, tracks: list[Element]) -> Iterator[Scene]:
     """A track lists its shape on every frame, those between key frames included."""
     frames: dict[tuple[str, int], list[Drawn]] = defaultdict(list)
-    for track in source.xml.findall("track"):
+    for track in tracks:
         with located(f"track {track.get('id')}"):
             own = {"track_id": markup.whole(track, "id")}
             for shape in track:
@@ -62,8 +72,10 @@ def _scene(source: Source, name: str, stated: Element, drawn: list[Drawn]) -> Sc
             if label.strip() and (geometry := _geometry(shape, size)):
                 extras = own | _attributes(shape)
                 objects.append(SceneObject(label, geometry[0], None, geometry[1], extras))
-            elif shape.tag != "tag":
-                source.note("lines, points and shapes without a label are left out of", name)
+            else:
+                kinds = _LEFT_OUT.get(shape.tag, f"<{shape.tag}> shapes")
+                kinds = kinds if label.strip() else "shapes without a label"
+                source.note(f"{kinds} are left out of", name)
         return Scene(image=name, width=size[0], height=size[1], objects=objects)
 
 

@@ -84,7 +84,7 @@ def _read_matlab(source: Source) -> Iterator[Scene]:
         }
     except Exception as error:  # SciPy's reader raises errors of every kind
         raise InputError("this MATLAB file is not HICO-DET's anno_bbox.mat") from error
-    for split in source.reading.chosen(splits):
+    for split in source.reading.split.among(splits):
         for number, image in enumerate(_rows(splits[split]), 1):
             with located(f"bbox_{split}({number})"):
                 scene = _matlab_scene(image, kinds)

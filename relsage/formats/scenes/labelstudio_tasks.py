@@ -8,11 +8,14 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 import msgspec
 
 from relsage.errors import OutputError
+from relsage.formats.decoding import remark
 from relsage.formats.scenes.jsonl import ENCODER
 from relsage.scene import Scene
+from relsage.storage.names import file_name
 
 KEPT = "relsage"
 _IMAGE, _LABELS = "image", "label"
+_NOT_IN_BROWSERS = (".heic", ".heif", ".hif", ".tif", ".tiff", ".jp2", ".ppm", ".pgm", ".pbm")
 
 
 class Link(msgspec.Struct, omit_defaults=True):
@@ -35,10 +38,16 @@ class Kept(msgspec.Struct, omit_defaults=True):
 
 
 def write(scenes: Iterable[Scene], file: BinaryIO) -> None:
+    unseen = []
     file.write(b"[")
     for number, scene in enumerate(scenes):
         file.write((b",\n" if number else b"\n") + ENCODER.encode(_task(scene)))
+        if file_name(scene.image).lower().endswith(_NOT_IN_BROWSERS):
+            unseen.append(scene.image)
     file.write(b"\n]\n")
+    remark(
+        "Label Studio", "most browsers cannot show these photos, so convert them to JPEG", unseen
+    )
 
 
 def _task(scene: Scene) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Masks from COCO's three spellings. pycocotools trusts its input, so all is checked first."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import chain
 from operator import sub
@@ -15,11 +15,34 @@ from relsage.errors import InputError, LimitError
 from relsage.scene import Box, Mask, check_mask_size, to_box
 
 MAX_OUTLINE_PIXELS = 2_000_000
+_CHECKED_TOGETHER = 256
+_CLOSING_BRACE = ord("}")
 
 
 class RunLengths(msgspec.Struct):
     size: tuple[int, int]
     counts: str | list[int]
+
+
+class _Compressed(msgspec.Struct, gc=False):
+    size: tuple[int, int]
+    counts: str
+
+
+def compressed_masks(texts: Sequence[msgspec.Raw]) -> Iterator[Mask | None]:
+    """The quick way for many. None for any that must be read alone, to be drawn or refused."""
+    decode = msgspec.json.Decoder(_Compressed).decode
+    for start in range(0, len(texts), _CHECKED_TOGETHER):
+        batch, found = texts[start : start + _CHECKED_TOGETHER], {}
+        for place, text in enumerate(batch):
+            if memoryview(text)[-1] == _CLOSING_BRACE:
+                try:
+                    found[place] = decode(text)
+                except msgspec.DecodeError:
+                    continue
+        sizes, counts = [e.size for e in found.values()], [e.counts for e in found.values()]
+        masks = Mask.all_or_none(sizes, counts) if found else None
+        yield from map(dict(zip(found, masks or (), strict=False)).get, range(len(batch)))
 
 
 def from_run_lengths(rle: RunLengths) -> Mask:

@@ -49,7 +49,7 @@ def recognizes(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Scene]:
-    splits = source.reading.chosen(("train", "test"))
+    splits = source.reading.split.among(("train", "test"))
     with located("as PSG"):
         dataset = decode_record(source.text, Dataset)
     labels = dataset.thing_classes + dataset.stuff_classes

@@ -8,8 +8,9 @@ from typing import TypedDict
 
 from relsage.errors import InputError
 from relsage.formats.decoding import located, remark
-from relsage.formats.scenes import coco_results, folders, yolo
+from relsage.formats.scenes import coco_results, folders, voc, yolo
 from relsage.formats.scenes.source import Reading, Source
+from relsage.formats.scenes.splits import SplitChoice
 from relsage.formats.scenes.table import Format, format_of
 from relsage.scene import Scene
 from relsage.storage.output import expanded
@@ -27,18 +28,23 @@ def read_scenes(
     *,
     images: str | Path | None = None,
     split: str | None = None,
+    prefer_split: str | None = None,
     format: str | None = None,
     allow_incomplete: bool = False,
 ) -> list[Scene]:
     """All the scenes in a file of any supported format, or in a dataset's folder.
 
     `images` is the folder of the photos, from which sizes are filled in or checked.
-    `split` takes the "train", "val" or "test" part of a dataset that holds several.
+    `split` takes the "train", "val" or "test" part of a dataset, and raises if it has none.
+    `prefer_split` instead lets "val" and "test" stand in for each other, with a warning, and takes
+    all of data that has no splits.
     `format` names the format, which is otherwise recognized from what the file holds.
     `allow_incomplete` goes on without Open Images' photos, or the names for COCO results.
     """
     options = ReadOptions(format=format, allow_incomplete=allow_incomplete)
-    return list(stream_scenes(path, images=images, split=split, **options))
+    return list(
+        stream_scenes(path, images=images, split=split, prefer_split=prefer_split, **options)
+    )
 
 
 def stream_scenes(
@@ -46,11 +52,13 @@ def stream_scenes(
     *,
     images: str | Path | None = None,
     split: str | None = None,
+    prefer_split: str | None = None,
     format: str | None = None,
     allow_incomplete: bool = False,
 ) -> Iterator[Scene]:
     """As `read_scenes`, one at a time. A scenes file takes no more memory than two lines."""
-    path, reading = expanded(path), Reading(None, split, format, allow_incomplete)
+    choice = SplitChoice(split or prefer_split, is_required=bool(split))
+    path, reading = expanded(path), Reading(None, choice, format, allow_incomplete)
     with located(path):
         files, kind = folders.files_in(path, reading) if path.is_dir() else ([(path, "")], None)
     whole = files[0][0] if len(files) == 1 else path
@@ -64,7 +72,11 @@ def stream_scenes(
             reading.photos = PhotoFolder(images)
             scenes = with_sizes(scenes, reading.photos, reading.notes)
         if (first := next(scenes, None)) is None:
-            raise InputError("it holds no scenes")
+            part = f"its {choice.stand_in or choice.name} split" if choice.is_found else "it"
+            raise InputError(f"{part} holds no scenes")
+        choice.check(path, path if kind else whole)
+        if choice.stand_in:
+            remark(path, f"it has no {choice.name} split, so this one is read", [choice.stand_in])
         yield first
         yield from scenes
     for what, places in reading.notes.items():
@@ -110,6 +122,8 @@ def files_read(
 
 def _beside(file: Path) -> Iterator[Path]:
     yield from filter(folders.is_companion, file.parent.iterdir())
+    if file.suffix.lower() == ".xml":
+        yield from voc.split_lists(file.parent).values()
     with file.open("rb") as opened:
         head = opened.read(1 << 16)
     if re.match(rb'(?s)\W*?\[.*"(category_id|ann_id|image_id":\s*\[)', head):

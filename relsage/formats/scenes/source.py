@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -16,13 +16,12 @@ import msgspec
 
 from relsage.errors import InputError
 from relsage.formats.decoding import Fields, Json, check_size, decode, read_lines
+from relsage.formats.scenes.splits import SplitChoice
 
 if TYPE_CHECKING:
     from relsage.images import PhotoFolder
 
 GO_ON = "--allow-incomplete (allow_incomplete=True)"
-SPLITS = {"train": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
-"""What tools call the parts of a dataset, and what we do."""
 _HEAD_LINES = 20  # a table's header may come after a title
 
 Size = tuple[int | None, int | None]
@@ -33,21 +32,11 @@ class Reading:
     """What the files of one dataset share."""
 
     photos: "PhotoFolder | None" = None
-    split: str | None = None
+    split: SplitChoice = field(default_factory=SplitChoice)
     format: str | None = None
     allow_incomplete: bool = False
     notes: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     """What befell some records, and which. Each is told once, at the end."""
-
-    def chosen(self, splits: Collection[str]) -> Collection[str]:
-        """The splits to read. Validation and test stand in for each other where one is missing."""
-        if self.split is None or len(splits) < 2:
-            return splits
-        wanted = SPLITS.get(self.split, self.split)
-        for name in wanted, {"val": "test", "test": "val"}.get(wanted):
-            if found := [split for split in splits if SPLITS.get(split.lower(), split) == name]:
-                return found
-        raise InputError(f"its splits are {' and '.join(splits)}, not {self.split!r}")
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -11,10 +12,11 @@ from relsage.formats.scenes.jsonl import ENCODER
 from relsage.scene import Scene, tidy
 from relsage.scene.exports import RELATION_COLUMNS
 
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 _PREFIXES = "", "subject_", "object_", "relation_"
 # Graphviz reads backslash escapes and HTML entities inside quotes.
 _DOT_ESCAPES = {
-    **dict.fromkeys(range(0x20), " "),
+    **dict.fromkeys((*range(0x20), *range(0x7F, 0xA0)), " "),
     **str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;", "\n": "\\n"}),
 }
 
@@ -59,11 +61,14 @@ def _rows(scene: Scene, extra_columns: dict[tuple[str, str], None]) -> Iterator[
 
 
 def _extra_cell(value: object) -> str:
-    return _cell(value) if isinstance(value, str) else ENCODER.encode(value).decode()
+    if isinstance(value, str):
+        return _cell(value)
+    return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", ENCODER.encode(value).decode())
 
 
 def _cell(text: str) -> str:
     """A spreadsheet would run `=1+1`; after an apostrophe it is text."""
+    text = _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", text)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 

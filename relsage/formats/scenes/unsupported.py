@@ -47,7 +47,7 @@ _KEYS = {
     "assets": f"a VoTT export, {_EXPORT}",
     "asset regions": f"a VoTT export, {_EXPORT}",
     "items categories": f"Datumaro JSON, {_EXPORT}",
-    "size tags objects": f"Supervisely JSON, {_EXPORT}",
+    "size objects": f"Supervisely JSON, {_EXPORT}",
     "imgheight objects": f"Cityscapes polygons, {_SCRIPT}",
     "data_row": f"a Labelbox export, {_SCRIPT}",
     "name labels": f"BDD100K or Scalabel JSON, {_EXPORT}",
@@ -75,6 +75,8 @@ _FIRST_LINES = {
 
 
 def refuse_binary(source: Source) -> None:
+    if source.path.suffix == ".txt" and source.path.absolute().parent.parent.name == "ImageSets":
+        _refuse("Pascal VOC's list of a split; name the dataset's folder, and give --split")
     suffix = source.path.suffix.lower()
     if suffix not in _TEXT_SUFFIXES and not source.path.is_dir():
         from relsage.images import SUFFIXES  # loads Pillow

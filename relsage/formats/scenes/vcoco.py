@@ -81,6 +81,8 @@ def recognizes(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Scene]:
+    if "images" in source.keys:
+        raise InputError("this is plain COCO; name a list such as vcoco/vcoco_val.json instead")
     if source.opener != "[":
         return _read_instances(decode(source.text, Instances))
     if "hoi_annotation" in source.keys:
@@ -144,5 +146,7 @@ def _read_roles(source: Source, triples: Triples) -> Iterator[Scene]:
             ids = list(dict.fromkeys(end for s, _, o in rows for end in (s, o)))
             kept = [look_up(by_id, id_, "annotation") for id_ in ids]
             relations = [Relation(ids.index(s), word, ids.index(o)) for s, word, o in rows]
-            scene = coco.make_scene(source, images[key], kept, labels).replace(relations=relations)
+            scene = coco.make_scene(source, images[key], kept, labels, {}).replace(
+                relations=relations
+            )
         yield scene

@@ -77,7 +77,7 @@ def _scenes(
     if len(sizes) != len(splits):
         raise InputError(f"it has {len(splits):,} images, and {SIZES_FILE} has {len(sizes):,}")
     held = [name for name, code in _SPLITS.items() if code in splits]
-    chosen = {_SPLITS[name] for name in source.reading.chosen(held)}
+    chosen = {_SPLITS[name] for name in source.reading.split.among(held)}
     corners = tables["boxes_1024"].astype(float)  # center and size; the center was rounded down
     corners[:, :2] -= corners[:, 2:] // 2
     corners[:, 2:] += corners[:, :2]

@@ -1,15 +1,16 @@
 """Pascal VOC, as the dataset, LabelImg, CVAT and Roboflow write it: an XML file a photo."""
 
+import math
 from collections.abc import Iterator
-from pathlib import PureWindowsPath
+from pathlib import Path, PureWindowsPath
 from typing import Any
 from xml.etree.ElementTree import Element
 
 from relsage.errors import InputError
-from relsage.formats.decoding import located
+from relsage.formats.decoding import located, read_lines
 from relsage.formats.scenes import markup, shapes
-from relsage.formats.scenes.source import Size, Source
-from relsage.scene import Scene, SceneObject, tidy
+from relsage.formats.scenes.source import Reading, Size, Source
+from relsage.scene import Box, Scene, SceneObject, tidy, to_box
 
 _FLAGS = ("difficult", "truncated", "occluded")
 
@@ -24,11 +25,33 @@ def read(source: Source) -> Iterator[Scene]:
     name, stated = photo_name(source, markup.text(source.xml, "filename")), source.xml.find("size")
     sides = (0, 0) if stated is None else (markup.whole(stated, s) for s in ("width", "height"))
     size = source.size(name, *sides)
-    objects = []
+    objects, first_pixel = [], _first_pixel(source.xml)
     for number, element in enumerate(source.xml.findall("object"), 1):
         with located(f"object {number}"):
-            objects.append(_object(element, size))
+            objects.append(_object(element, size, first_pixel))
     yield Scene(image=name, width=size[0], height=size[1], objects=objects)
+
+
+def split_lists(annotations: Path) -> dict[str, Path]:
+    """The lists of each split's photos. Those such as `cat_val.txt` are for one class."""
+    sets = annotations.absolute().parent / "ImageSets"
+    found = (sorted((sets / task).glob("*.txt")) for task in ("Main", "", "Segmentation"))
+    return {file.stem: file for file in next(filter(None, found), []) if "_" not in file.stem}
+
+
+def of_split(files: list[Path], reading: Reading) -> list[Path]:
+    if not (reading.split.name and (lists := split_lists(files[0].parent))):
+        return files
+    by_stem, listed = {file.stem: file for file in files}, set[str]()
+    chosen = [lists[name] for name in reading.split.among(lists)]
+    for file in chosen:
+        with located(file.name):
+            listed |= {line.strip().strip('"') for line in read_lines(file) if line.strip()}
+    if listed.isdisjoint(by_stem):
+        raise InputError(f"{chosen[0].name} lists no photo that has an XML file")
+    if missing := sorted(listed - by_stem.keys()):
+        reading.notes["listed photos without an XML file are left out"] += missing
+    return [file for file in files if file.stem in listed]
 
 
 def photo_name(source: Source, stated: str) -> str:
@@ -46,30 +69,38 @@ def photo_name(source: Source, stated: str) -> str:
     return stated.replace("\\", "/") if written.suffix else f"{stated or stem}.jpg"
 
 
-def _object(element: Element, size: Size) -> SceneObject:
-    if (box := element.find("bndbox")) is None:
-        raise InputError("it has no <bndbox>")
+def _first_pixel(root: Element) -> int:
+    """VOC counts from 1. CVAT and Datumaro count from 0, and leave these marks."""
+    is_unknown = all(root.findtext(f"source/{tag}") == "Unknown" for tag in ("annotation", "image"))
+    return 0 if is_unknown or root.find("object/attributes/attribute") is not None else 1
+
+
+def _object(element: Element, size: Size, first_pixel: int) -> SceneObject:
     attributes = {
         markup.text(each, "name"): markup.text(each, "value")
         for each in element.findall("attributes/attribute")
     }
     # CVAT writes a turned box as it was before the turn.
     degrees = markup.number(attributes.pop("rotation", "") or "0", "rotation")
-    x0, y0, x1, y1 = shapes.box_around(markup.numbers(box, "xmin", "ymin", "xmax", "ymax"))
-    corners = _edge(x0), _edge(y0), x1, y1
+    box = _box(element, degrees, first_pixel)
     extras: dict[str, Any] = {flag: True for flag in _FLAGS if element.findtext(flag) == "1"}
     mask = None
     if (polygon := element.find("polygon")) is not None:  # x1, y1, x2, ...
-        outline = [markup.number(each.text or "", each.tag) - 1 for each in polygon]
+        outline = [markup.number(each.text or "", each.tag) - first_pixel for each in polygon]
         mask = shapes.mask_within([outline], size)
-    return SceneObject(
-        markup.text(element, "name"),
-        shapes.box_around(shapes.rectangle(corners, degrees)) if degrees else corners,
-        mask=mask,
-        extras=extras | attributes,
-    )
+    return SceneObject(markup.text(element, "name"), box, mask=mask, extras=extras | attributes)
 
 
-def _edge(first_pixel: float) -> float:
-    """VOC counts pixels from 1. Some tools count from 0, and their boxes stay in the photo."""
-    return tidy(max(first_pixel - 1, min(first_pixel, 0)))
+def _box(element: Element, degrees: float, first_pixel: int) -> Box:
+    if (turned := element.find("robndbox")) is not None:  # roLabelImg's
+        *sides, radians = markup.numbers(turned, "cx", "cy", "w", "h", "angle")
+        outline = shapes.rectangle(to_box(sides, "cxcywh"), math.degrees(radians))
+        # Its angles have six decimals, so more than three in a corner would be noise.
+        return shapes.box_around([round(side, 3) for side in outline])
+    if (box := element.find("bndbox")) is None:
+        raise InputError("it has no <bndbox>")
+    x0, y0, x1, y1 = shapes.box_around(markup.numbers(box, "xmin", "ymin", "xmax", "ymax"))
+    # An unmarked tool may count from 0 too, and its boxes stay in the photo.
+    x0, y0 = (tidy(max(side - first_pixel, min(side, 0))) for side in (x0, y0))
+    corners = x0, y0, x1, y1
+    return shapes.box_around(shapes.rectangle(corners, degrees)) if degrees else corners

@@ -12,8 +12,9 @@ import msgspec
 
 from relsage.errors import InputError, LimitError
 from relsage.formats.decoding import located, read_lines
-from relsage.formats.scenes import yolo_lines
+from relsage.formats.scenes import unsupported, yolo_lines
 from relsage.formats.scenes.source import Source
+from relsage.formats.scenes.splits import split_in_folders
 from relsage.scene import Scene
 
 if TYPE_CHECKING:
@@ -63,6 +64,8 @@ def recognizes(source: Source) -> bool:
     path = source.path
     if path.suffix.lower() == ".txt":
         first = _first_line(path)
+        if unsupported.by_line(first) and not _LABEL_LINE.match(first):
+            return False
         return not first or bool(re.match(r"\s*-?\d", first)) or _is_list(path)
     return path.suffix.lower() in _SETTINGS or path.is_dir()
 
@@ -138,12 +141,23 @@ def read(source: Source) -> Iterator[Scene]:
     layout = yolo_lines.layout_of(every, shape[0] * shape[1] if shape else None)
     if layout.keypoints and not shape:
         source.note("without `kpt_shape`, lines are taken as poses, and give boxes", search.name)
+    if layout.score_first:
+        source.note("to fit the photos, lines are taken as `class score cx cy w h`", search.name)
     for photo, labels in sorted(pairs.items()):
         width, height = size = image_size(photo)
         with located(labels and labels.name):
             own = lines[labels] if labels else []
             objects = yolo_lines.objects_of(own, layout, search.dataset.classes, size)
+        if labels and any(yolo_lines.is_far_outside(thing.box, size) for thing in objects):
+            source.note("as `class cx cy w h`, a box reaches far outside its photo", labels.name)
         yield Scene(image=search.name_of(photo), width=width, height=height, objects=objects)
+
+
+def photos_of(settings: Path) -> list[Path]:
+    """Those of every split, or none if they are not at hand."""
+    with suppress(InputError):
+        return list(_Search(Source(settings)).pairs())
+    return []
 
 
 class _Search:
@@ -206,7 +220,9 @@ class _Search:
     def _of_splits(self) -> Pairs:
         pairs: Pairs = {}
         splits, missing = self.dataset.splits, []
-        places = [place for name in self.source.reading.chosen(splits) for place in splits[name]]
+        places = [
+            place for name in self.source.reading.split.among(splits) for place in splits[name]
+        ]
         for place in dict.fromkeys(places):
             # A folder's name alone says too little, but a list's does not.
             found = _near(place, [self.root], whole=not place.endswith(".txt"))
@@ -219,6 +235,7 @@ class _Search:
                 missing.append(place)
         if missing and not (pairs or self.orphans) and (self.root / "labels").is_dir():
             self.source.note("all labels beside it are read, since there is no", repr(missing[0]))
+            self.source.reading.split.is_found = False
             return self._of_folder(self.root)
         if missing and not (pairs or self.orphans):
             where = f"{self.dataset.path} or " if self.dataset.path else ""
@@ -241,7 +258,12 @@ class _Search:
     def _of_folder(self, folder: Path) -> Pairs:
         from relsage.images import list_photos
 
-        pairs = self._of_labels(_label_files(folder), self.photos)
+        files, split = _label_files(folder), self.source.reading.split
+        held = {file: split_in_folders(file.relative_to(folder).parent.parts) for file in files}
+        if split.is_required and any(held.values()):
+            chosen = split.among(dict.fromkeys(held.values()))
+            files = [file for file in files if held[file] in chosen]
+        pairs = self._of_labels(files, self.photos)
         # A photo in a folder without any labels may be of another split.
         folders = {photo.parent for photo in pairs}
         unlabeled = (p for p in list_photos([self.photos.folder]) if p.parent in folders)

@@ -13,9 +13,9 @@ from relsage.formats.decoding import located, look_up, read_lines
 from relsage.formats.scenes import unsupported
 from relsage.formats.scenes.masks import from_polygons
 from relsage.formats.scenes.shapes import box_around
-from relsage.scene import MAX_OBJECTS, SceneObject, to_box
+from relsage.scene import MAX_OBJECTS, Box, SceneObject, to_box
 
-_SLACK = 0.02
+_SLACK, _FAR = 0.02, 0.1  # outside the photo, as shares of its side
 _KEYPOINT_REACH = 0.75  # from a box's center, as a share of its side
 _MISSING_KEYPOINT = 0.5  # Ultralytics' confidence under which a point is not placed
 
@@ -32,6 +32,8 @@ class Layout(NamedTuple):
     keypoints: int
     """How many values follow the box before any score."""
     tracked: bool
+    score_first: bool = False
+    """As tools for scoring detectors have it: `class score cx cy w h`."""
 
 
 def read_labels(file: Path) -> list[Line]:
@@ -56,6 +58,8 @@ def read_labels(file: Path) -> list[Line]:
 
 def layout_of(lines: Sequence[Line], keypoints: int | None) -> Layout:
     """`keypoints` is None unless the dataset's YAML says how many values they take."""
+    if _have_score_first(lines):
+        return Layout(0, tracked=False, score_first=True)
     keypoints = _keypoint_values(lines) if keypoints is None else keypoints
     longer = [line for line in lines if len(line.values) > 4 + keypoints]
     if any(line.ends_whole and line.values[-1] > 1 for line in longer):
@@ -66,6 +70,19 @@ def layout_of(lines: Sequence[Line], keypoints: int | None) -> Layout:
     lengths = {len(line.values) - keypoints for line in longer}
     are_boxes = lengths <= {5, 6} and all(_starts_with_box(line.values) for line in longer)
     return Layout(keypoints, tracked=are_boxes or all(length % 2 for length in lengths))
+
+
+def _have_score_first(lines: Sequence[Line]) -> bool:
+    """Whether every box fits its photo that way, and not the usual way."""
+    rows = [line.values for line in lines]
+    fit = all(len(row) == 5 and 0 <= row[0] <= 1 and _starts_with_box(row[1:]) for row in rows)
+    return fit and not all(map(_starts_with_box, rows))
+
+
+def is_far_outside(box: Box, size: tuple[int, int]) -> bool:
+    return any(
+        not -_FAR <= side / whole <= 1 + _FAR for side, whole in zip(box, size * 2, strict=True)
+    )
 
 
 def _keypoint_values(lines: Sequence[Line]) -> int:
@@ -82,7 +99,7 @@ def _keypoint_values(lines: Sequence[Line]) -> int:
         return triples  # as annotated: absent, hidden or visible
     pairs = spare - spare % 2 - 2 * (spare % 2 == 0 and any(x.values[-1] > 1.5 for x in lines))
     for count, step in (triples, 3), (pairs, 2):
-        if count > 4 and _lie_in_boxes(lines, count, step) and _cross_themselves(lines, count):
+        if count > 4 and _lie_in_boxes(lines, count, step) and _are_no_outlines(lines, count):
             return count
     return 0
 
@@ -104,15 +121,18 @@ def _lie_in_boxes(lines: Sequence[Line], count: int, step: int) -> bool:
     return sum(inside) >= 0.9 * len(inside)
 
 
-def _cross_themselves(lines: Sequence[Line], count: int) -> bool:
-    """Whether half of the lines do, if they are taken as polygons."""
+def _are_no_outlines(lines: Sequence[Line], count: int) -> bool:
+    """Whether half of the lines, as polygons, cross themselves or mostly repeat their corners."""
     from shapely import LinearRing
 
     sample = [line.values[: 4 + count - count % 2] for line in lines[:100]]
     if not all(0 <= value <= 2 for values in sample for value in values):
         return False
-    rings = [LinearRing(zip(values[::2], values[1::2], strict=True)) for values in sample]
-    return 2 * sum(not ring.is_simple for ring in rings) >= len(rings)
+    rings = [list(zip(values[::2], values[1::2], strict=True)) for values in sample]
+    odd = [
+        2 * len(set(ring[2:])) < len(ring[2:]) or not LinearRing(ring).is_simple for ring in rings
+    ]
+    return 2 * sum(odd) >= len(rings)
 
 
 def objects_of(
@@ -127,6 +147,8 @@ def objects_of(
 
 def _object(line: Line, layout: Layout, label: str, size: tuple[int, int]) -> SceneObject:
     values = line.values[:4] + line.values[4 + layout.keypoints :]
+    if layout.score_first:
+        values.append(values.pop(0))
     has_id = layout.tracked and line.ends_whole and len(values) > 4
     own = {"track_id": int(values.pop())} if has_id else {}
     score = values.pop() if len(values) % 2 else None
