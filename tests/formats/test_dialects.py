@@ -299,3 +299,19 @@ def test_ultralytics_gives_cocos_ids_only_on_coco(lay_out, val, label):
     names = ", ".join(f"c{number}" for number in range(80))
     path = ultralytics(lay_out, [80], f"val: {val}\nnames: [{names}]")
     assert read_scenes(path)[0].objects[0].label == label
+
+
+def test_coco_panoptic_takes_masks_from_its_pngs(lay_out):
+    segment = {"id": 258, "category_id": 1, "bbox": [1, 0, 2, 1]}
+    document = {
+        "images": [{"id": 9, "file_name": "a.jpg", "width": 3, "height": 2}],
+        "categories": [{"id": 1, "name": "sky"}],
+        "annotations": [{"image_id": 9, "file_name": "a.png", "segments_info": [segment]}],
+    }
+    root = lay_out({"panoptic.json": document, "panoptic/a.png": (3, 2)})
+    pixels = np.zeros((2, 3, 3), np.uint8)
+    pixels[0, 1:] = 2, 1, 0
+    Image.fromarray(pixels).save(root / "panoptic/a.png")
+    (thing,) = read_scenes(root / "panoptic.json")[0].objects
+    assert (thing.label, thing.box) == ("sky", (1, 0, 3, 1))
+    assert thing.mask.to_array().tolist() == [[False, True, True], [False, False, False]]

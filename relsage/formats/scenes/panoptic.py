@@ -48,7 +48,7 @@ def read(source: Source) -> Iterator[Scene]:
                 )
                 for segment, mask in zip(segments, masks, strict=True)
             ]
-            scene = coco.make_scene(source, image, [], labels).replace(objects=objects)
+            scene = coco.make_scene(source, image, [], labels, {}).replace(objects=objects)
         yield scene
 
 
