@@ -9,12 +9,14 @@ from relsage.lexicon.categories import Category, category
 from relsage.lexicon.matching import nearest_labels
 from relsage.lexicon.predicates import implied_by, meaning, place_of, stem
 from relsage.scene import word_key
+from relsage.search.idioms import without_idioms
 from relsage.search.phrases import Cutter, NounPhrase, Phrase, VerbPhrase, is_small_word, tokens_of
 from relsage.search.query import ANY, Link, Query, Thing
 from relsage.search.words import Words
 
 MAX_LETTERS, MAX_WORDS = 1000, 60
 _ALIVE = {"person", "animal"}
+_MUTUAL = {"hug", "kiss", "greet", "face"}
 _PLACES = {"ground", "backdrop", "setting"}
 
 
@@ -32,10 +34,10 @@ def read_query(
     if phrases is None:
         tokens = tokens_of(word_key(text))
         mended = [x if is_small_word(x) else words.mended(x) or x for x in tokens]
-        query.notes += [
-            f"{a!r} is read as {b!r}" for a, b in zip(tokens, mended, strict=True) if a != b
-        ]
-        phrases = list(Cutter(mended, words).phrases())
+        plain, idioms = without_idioms(" ".join(mended), words.has)
+        changes = [*zip(tokens, mended, strict=True), *idioms.items()]
+        query.notes += [f"{a!r} is read as {b!r}" for a, b in changes if a != b]
+        phrases = list(Cutter(plain.split(), words).phrases())
     _Builder(query, words, open_labels=open_labels).build(phrases)
     if not query.things:
         raise InputError(
@@ -152,6 +154,12 @@ class _Builder:
             self._name_unchecked(verb)
             self._subjects[-1].words += f" {verb.words}"
             return
+        if noun and self._chain and verb.is_place and _is_own_part(noun):
+            words = f"{verb.words} {noun.article} {noun.heads[0]}"
+            self._unchecked(words, f"{words!r} is not checked")
+            return
+        if _is_mutual(verb, noun) and (first := self._subjects[-1]).labels:
+            first.least, noun = max(first.least - 1, 1), NounPhrase(list(first.labels))
         self._link(self._owners(verb, noun, joints), verb, noun or NounPhrase([]), denied=denied)
 
     def _is_absolute(self, noun: NounPhrase, *, denied: bool) -> bool:
@@ -199,7 +207,8 @@ class _Builder:
             "chair",
         )
         is_support = meaning(verb.words) in ("on", "in") and not (held or is_seat)
-        return [last] if (after_place and before.is_place) or is_support else [owner]
+        goes_on = after_place and before.is_place and meaning(before.words) not in ("on", "in")
+        return [last] if goes_on or is_support else [owner]
 
     def _link(
         self, owners: list[Thing], verb: VerbPhrase, noun: NounPhrase, *, denied: bool
@@ -215,6 +224,9 @@ class _Builder:
             self._unchecked("the same", f"whether it is the same {known.words} is not checked")
         other = self._thing(NounPhrase(list(known.labels)) if known else noun, denied=denied)
         self._chain.append((owner, verb, other))
+        if verb.words == "with" and _kind(owner) != "person" and (deeds := self._deeds_of(other)):
+            owner.links.append(Link(deeds, other, True, deeds[0]))  # a horse with a rider
+            return
         if _is_company(owner, verb, other):
             self._query.things.append(other)
             return
@@ -290,11 +302,18 @@ class _Builder:
             self._query.notes.append(note)
 
     def _add_own_deed(self, thing: Thing) -> None:
+        deeds = self._deeds_of(thing)
+        said = {
+            x for link in thing.links for word in link.predicates for x in (word, *implied_by(word))
+        }
+        if deeds and said.isdisjoint(deeds):
+            thing.links.append(Link(deeds, Thing(())))
+
+    def _deeds_of(self, thing: Thing) -> tuple[str, ...]:
         """A surfer is a person who surfs."""
         word = singular(thing.narrower.get("person", ""))
-        deeds = self._words.forms_of(word.removesuffix("er")) if word.endswith("er") else ()
-        if deeds and not thing.links and word != "worker":
-            thing.links.append(Link(tuple(deeds), Thing(())))
+        is_doer = word.endswith("er") and word != "worker"
+        return tuple(self._words.forms_of(word.removesuffix("er"))) if is_doer else ()
 
     def _add_no_exception(self, thing: Thing) -> None:
         """ "Everyone wears a hat" also says that nobody does not."""
@@ -307,6 +326,18 @@ class _Builder:
                 (1 + (other.most or 0), None) if other.is_denied else (0, other.least - 1)
             )
             self._query.things.append(Thing(thing.labels, 0, 0, [link]))
+
+
+def _is_own_part(noun: NounPhrase) -> bool:
+    is_part = bool(noun.heads) and category(noun.heads[0]) == "part"
+    return is_part and noun.article in ("his", "her", "their", "its", "my")
+
+
+def _is_mutual(verb: VerbPhrase, noun: NounPhrase | None) -> bool:
+    """As in "dogs facing each other", or "people hugging"."""
+    if noun is None:
+        return not _MUTUAL.isdisjoint(verb.predicates)
+    return noun.article == "another" and not noun.heads
 
 
 def _is_company(owner: Thing, verb: VerbPhrase, other: Thing) -> bool:
