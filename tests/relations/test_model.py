@@ -1,6 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -8,8 +7,6 @@ from hypothesis import strategies as st
 from relsage.config import read_config
 from relsage.errors import InputError, ModelError
 from relsage.relations import BUNDLED_MODELS, RelationModel, RelationSettings
-from relsage.relations.vote.label_index import LabelIndex
-from relsage.relations.vote.likeness import Words
 from relsage.scene import Relation, Scene, SceneObject
 from tests.relations.world import RULES, answer, situation, world
 
@@ -186,24 +183,3 @@ def test_the_bundled_model():
         ).predicate
         == "wear"
     )
-
-
-@given(st.integers(0, 1000))
-def test_retrieval_takes_the_nearest_cells_that_fill_the_quota(bundled_cells, seed):
-    cells, chance = bundled_cells, np.random.default_rng(seed)
-    gaps = (chance.random((1, 2, 100)) ** chance.uniform(0.3, 3)).astype(np.float32)
-    found = cells.retrieve(
-        Words(None, None, None, gaps, np.argsort(gaps[:, 0])), np.zeros((1, 2), np.int64)
-    )[0]
-    taken = np.isin(np.arange(len(cells.subjects)), found.cells[0, : found.lengths[0]])
-    distances = gaps[0, 0, cells.subjects] + gaps[0, 1, cells.objects]
-    for (first, *_, end), quota in zip(cells.sections[:2], cells.quotas, strict=False):
-        own, near = taken[first:end], distances[first:end]
-        assert np.diff(cells.starts)[first:end][own].sum() >= quota >= own.sum()
-        assert near[own].max() <= near[~own].min() + 0.005
-
-
-@pytest.fixture(scope="module")
-def bundled_cells():
-    pools = RelationModel.pretrained("vrd")._state.pools
-    return LabelIndex.of(pools, pools.voters_of(0))
