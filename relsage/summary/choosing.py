@@ -54,11 +54,18 @@ def _in_telling_order(
         is_dull = garments >= GARMENTS or (count >= FEW and interest_now(line) < DULLEST)
         return line.truth >= LEAST_TRUTH[min(count, len(LEAST_TRUTH) - 1)] and not is_dull
 
+    def next_line(count: int) -> Line | None:
+        best, highest = None, 0.0
+        for own in by_words.values():
+            if own[0].interest <= highest:  # and those that follow have less still
+                break
+            first = next((x for x in own if may_be_told(x, count)), None)
+            if first and interest_now(first) > highest:
+                best, highest = first, interest_now(first)
+        return best
+
     for count in range(most):
-        firsts = (
-            next((x for x in own if may_be_told(x, count)), None) for own in by_words.values()
-        )
-        best = max(filter(None, firsts), key=interest_now, default=None)
+        best = next_line(count)
         if best is None:
             return
         least = (

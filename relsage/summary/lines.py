@@ -1,6 +1,7 @@
 """The lines that may be told of a scene: each with its interest, and none against another."""
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from relsage.lexicon.predicates import implied_by, is_place, meaning
@@ -26,8 +27,13 @@ class Line(NamedTuple):
     def ends(self) -> frozenset[int]:
         return frozenset((self.relation.subject, self.relation.object))
 
-    def implies(self, *names: str) -> set[str]:
-        return {meaning(self.words[1]), *implied_by(self.words[1])}.intersection(names)
+    def implies(self, *names: str) -> frozenset[str]:
+        return _implied(self.words[1], names)
+
+
+@lru_cache(maxsize=1 << 16)
+def _implied(predicate: str, names: tuple[str, ...]) -> frozenset[str]:
+    return frozenset({meaning(predicate), *implied_by(predicate)}.intersection(names))
 
 
 def consistent_lines(
@@ -99,6 +105,6 @@ def _with_one_seat(lines: list[Line], objects: Mapping[int, Told]) -> list[Line]
     lines = [x for x in lines if not (x.relation.object in ridden and _is_bystander(x, objects))]
     for number, line in enumerate(lines):
         seats, under = line.implies("on", "at"), objects[line.relation.object].category
-        seat = line.relation.subject, frozenset(seats), under in ("ground", "backdrop")
+        seat = line.relation.subject, seats, under in ("ground", "backdrop")
         taken.setdefault(under if under == "setting" else seat if seats else number, line)
     return list(taken.values())

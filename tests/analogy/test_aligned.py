@@ -114,7 +114,7 @@ def test_each_item_votes_its_weight_times_the_exp_of_its_match(seed):
         np.array([0, 4, 8, 12]),
         np.full(12, 0.5, "f"),
     )
-    lists = vote.Shortlists(np.array([2]), np.array([[2, 0]], np.uint32), gaps)
+    lists = vote.Shortlists(np.array([0]), np.array([2]), np.array([2, 0], np.uint32), gaps[0])
     probes = vote.Probes(pack(cases), np.zeros(4, np.int64), factors)
     expected = np.zeros((4, 3))
     for probe, (cell, gap) in ((p, c) for p in range(4) for c in zip((2, 0), gaps[0], strict=True)):
@@ -136,11 +136,11 @@ def test_the_folded_vote_is_the_plain_one(seed, facts):
     sizes, pools = random.integers(1, 5, 40), random.integers(0, 3, 40)
     counts, starts = random.integers(0, sizes[:, None] + 1, (40, facts)), np.array([0, 1, 22, 40])
     local, costs, gaps, log_weights, parts = (
-        random.random(shape, np.float32) for shape in ((3, 3, facts), (3, 2), (2, 2, 2), 40, 40)
+        random.random(shape, np.float32) for shape in ((3, 3, facts), (3, 2), (3, 2), 40, 40)
     )
     items = vote.Items(vote.padded(counts), sizes.astype("f"), pools, starts, parts)
     scores = vote.Scores(vote.padded(local / 10), costs, log_weights)
-    lists = vote.Shortlists(np.array([2, 1]), np.array([[2, 1], [0, 0]], np.uint32), gaps)
+    lists = vote.Shortlists(np.array([0, 2]), np.array([2, 3]), np.array([2, 1, 0], "I"), gaps)
     rows, factors = np.array([0, 1, 0, 1]), random.random((2, 2), np.float32)
     probes = vote.Probes(pack(random.random((4, facts)) < 0.3), rows, factors[rows])
     quick = folded.pool_votes(folded.Folded.of(items, scores, pools), lists, probes, 3, 40)

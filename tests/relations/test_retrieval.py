@@ -32,11 +32,11 @@ def test_the_nearest_cells_are_taken_once_each_up_to_the_quota(vrd, seed, class_
     gaps = (chance.random((2, 2, class_count)) ** chance.uniform(0.3, 3)).astype(np.float32)
     own = chance.integers(0, 30, 2) if class_count < 100 else np.array([-1, -1])
     near = Nearness(own, gaps, np.argsort(gaps[:, 0]).astype(np.uint32))
-    found, _ = index.retrieve(Words("ab", None, None, near), np.array([[0, 1]]))
-    cells, labels = found.cells[0, : found.lengths[0]], index.cells.labels
+    found, _ = index.retrieve(Words("ab", None, None, None, near), np.array([[0, 1]]))
+    cells, labels = found.cells[: found.ends[0]], index.cells.labels
     expected = gaps[[0, 1], [0, 1], classes[labels]] * (labels != own)
     assert len(set(cells)) == len(cells)
-    assert np.array_equal(found.gaps[0, : len(cells)], expected[cells])
+    assert np.array_equal(found.gaps[: len(cells)], expected[cells])
     taken, distances = np.isin(range(len(labels)), cells), expected.sum(axis=1)
     unrelated = vrd.groups.pool[index.order[index.starts[:-1]]] == 0
     for section, quota in zip((~unrelated, unrelated), index.cells.quotas, strict=False):

@@ -128,17 +128,19 @@ def _start_matches(
     """All but the facts' part, which the list's probes share. Says how many items it has."""
     terms, starts, places, count = folded.terms, folded.cell_starts, matches.places, 0
     columns = len(matches.by_tally) // _TALLIES
+    start, end = lists.starts[row], lists.ends[row]
+    cells, gaps = lists.cells[start:end], lists.gaps[start:end]
     # Cells are marked, and then their items are one loop: where each ends would be mispredicted.
-    for place in range(lists.lengths[row]):
-        cell = lists.cells[row, place]
+    for place in range(len(cells)):
+        cell = cells[place]
         places[count], matches.offsets[place] = place, np.int64(starts[cell]) - count
         count += np.int64(starts[cell + 1]) - np.int64(starts[cell])
     at, subject_factor, object_factor = np.uint32(0), gap_factors[0], gap_factors[1]
     for match in range(count):
         at, places[match] = max(at, places[match]), 0
         item = np.uint32(matches.offsets[at] + match)
-        subject_cost = terms[item, _SUBJECT_COST] * lists.gaps[row, at, 0] * subject_factor
-        object_cost = terms[item, _OBJECT_COST] * lists.gaps[row, at, 1] * object_factor
+        subject_cost = terms[item, _SUBJECT_COST] * gaps[at, 0] * subject_factor
+        object_cost = terms[item, _OBJECT_COST] * gaps[at, 1] * object_factor
         matches.items[match] = item
         matches.floors[match] = terms[item, _FLOOR] - subject_cost - object_cost
         matches.tallies[match] = folded.columns[item] + match % _TALLIES * columns

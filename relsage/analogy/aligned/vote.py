@@ -40,9 +40,15 @@ class Scores(NamedTuple):
 class Shortlists(NamedTuple):
     """Retrieved cells. Probes with the same labels share a list."""
 
-    lengths: Indices
-    cells: NDArray[np.uint32]  # [list, place]
-    gaps: Singles  # [list, place, role]
+    starts: Indices  # [list]: its first place
+    ends: Indices
+    cells: NDArray[np.uint32]  # [place]
+    gaps: Singles  # [place, role]
+
+    @classmethod
+    def room_for(cls, lists: int, places: int) -> "Shortlists":
+        starts, ends = np.empty((2, lists), np.int64)
+        return cls(starts, ends, np.empty(places, np.uint32), np.empty((places, 2), np.float32))
 
 
 class Probes(NamedTuple):
@@ -138,10 +144,10 @@ def _match_labels(vote: Vote, probe: int, silent_pool: np.int64, matches: Matche
     """Start a match for each retrieved item, with the log of its weight less its gaps' costs."""
     items, scores, lists, probes = vote
     row, count = probes.shortlists[probe], 0
-    for place in range(lists.lengths[row]):
-        cell = lists.cells[row, place]
-        subject_gap = lists.gaps[row, place, 0] * probes.gap_factors[probe, 0]
-        object_gap = lists.gaps[row, place, 1] * probes.gap_factors[probe, 1]
+    for place in range(lists.starts[row], lists.ends[row]):
+        cell = lists.cells[place]
+        subject_gap = lists.gaps[place, 0] * probes.gap_factors[probe, 0]
+        object_gap = lists.gaps[place, 1] * probes.gap_factors[probe, 1]
         for item in range(items.cell_starts[cell], items.cell_starts[cell + 1]):
             pool = items.pools[item]
             subject_cost = scores.gap_costs[pool, 0] * subject_gap

@@ -39,8 +39,11 @@ def vote_in_slices(
     If `pairs` has every pair both ways round, a slice has the two side by side.
     """
     words, ends = predictor.state.likeness.read(pairs.words), np.sort(pairs.ends, axis=1)
-    # Pairs with the same labels share their retrieval, and those of one scene their geons.
-    labels = () if predictor.second_step else np.sort(pairs.things.labels[ends], axis=1).T
+    # Pairs with like labels share their items, and those of one scene their geons.
+    ranks = words.nearness.by_gap[:, 0].astype(np.int64) * len(words.words) + range(
+        len(words.words)
+    )
+    labels = () if predictor.second_step else np.sort(ranks[pairs.things.labels[ends]], axis=1).T
     order = np.lexsort((*ends.T[::-1], *labels))
 
     def vote_on(part: slice) -> None:
@@ -48,7 +51,8 @@ def vote_in_slices(
         take(order[part], some, predictor.vote(some, predictor.encode(some, words)))
 
     size = min(max(_SLICE_CELLS // len(predictor.rarity), 16), 2048)
-    in_slices(vote_on, len(order), size=size - size % 2)
+    slices = -(-len(order) // size) or 1
+    in_slices(vote_on, len(order), size=2 * -(-len(order) // (2 * slices)) or 2)  # even, and alike
 
 
 def side_by_side(count: int) -> Indices:

@@ -11,7 +11,10 @@ import numpy as np
 from relsage.arrays import Indices, Singles
 
 MAX_CLASSES = 256
-_ALONE = 128  # in a larger vocabulary, the commonest labels keep a class each
+import os
+
+_SHARED = int(os.environ.get("S", 64))  # classes for the rarer labels of a larger vocabulary
+_COMMON = 50  # examples, from which a label keeps a class to itself while there is room
 _ROUNDS = 4
 
 
@@ -32,7 +35,7 @@ class Centers(NamedTuple):
         """[role, class]"""
         mixed = mix * root
         # Not `@`: on a busy machine, BLAS's threads spend many times as long waiting as working.
-        shared = np.einsum("rc,kc->rk", mixed, self.roots)
+        shared = np.vecdot(mixed[:, None], self.roots)
         halves = (self.squares + (mixed * root).sum(axis=1, keepdims=True)) / 2
         return np.asarray(np.maximum(halves - shared, 0))
 
@@ -42,8 +45,9 @@ def label_classes(roots: Singles, counts: Indices, mix: Singles) -> Indices:
     if len(roots) <= MAX_CLASSES:
         return np.arange(len(roots))
     by_count, both_roles = np.argsort(-counts, kind="stable"), mix.mean(axis=0, keepdims=True)
-    rare = roots[by_count[_ALONE:]]
-    seeds = rare[np.linspace(0, len(rare) - 1, MAX_CLASSES - _ALONE).astype(np.int64)]
+    alone = min(np.count_nonzero(counts >= _COMMON), MAX_CLASSES - _SHARED)
+    rare = roots[by_count[alone:]]
+    seeds = rare[np.linspace(0, len(rare) - 1, _SHARED).astype(np.int64)]
     centers = Centers.of(seeds, np.arange(len(seeds)), both_roles)
     for _ in range(_ROUNDS):
         # By the distance to the center alone, or a class would repel labels for being varied.
@@ -52,5 +56,5 @@ def label_classes(roots: Singles, counts: Indices, mix: Singles) -> Indices:
         joined = np.unique(nearest, return_inverse=True)[1]
         centers = Centers.of(rare, joined, both_roles)
     classes = np.empty(len(roots), np.int64)
-    classes[by_count] = np.append(np.arange(_ALONE), _ALONE + joined)
+    classes[by_count] = np.append(np.arange(alone), alone + joined)
     return classes

@@ -69,9 +69,12 @@ class LabelIndex(NamedTuple):
 
     def retrieve(self, words: Words, word_pairs: Indices) -> tuple[Shortlists, Indices]:
         """A list for each distinct pair of words, and the number of each pair's list."""
-        keys = word_pairs[:, 0] * len(words.words) + word_pairs[:, 1]
+        count, nearest = len(words.words), words.nearness.by_gap[word_pairs, 0].astype(np.int64)
+        keys = word_pairs[:, 0] * count + word_pairs[:, 1]
+        # Lists of like words lie side by side, so that their items are still in the cache.
+        keys += (nearest[:, 0] * words.nearness.by_gap.shape[1] + nearest[:, 1]) * count**2
         keys, rows = np.unique(keys, return_inverse=True)
-        return search(self.cells, words.nearness, keys), rows
+        return search(self.cells, words.nearness, keys % count**2), rows
 
 
 def _run_starts(*columns: Indices) -> Indices:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relsage.analogy.aligned.vote import Shortlists
-from relsage.arrays import Indices, Singles, rows_of
+from relsage.arrays import Indices, Singles
 from relsage.compiled import entry, in_slices, inlined
 from relsage.relations.vote.likeness import Nearness
 
@@ -50,25 +50,31 @@ class _Near(NamedTuple):
 def search(cells: Cells, words: Nearness, keys: Indices) -> Shortlists:
     """A list for each key, which is subject × the number of words + object."""
     room, met = min(int(cells.quotas.sum()), len(cells.sizes)), 2 * len(cells.sizes) + 1
-    found = Shortlists(
-        np.zeros(len(keys), np.int64),
-        np.empty((len(keys), room), np.uint32),
-        np.empty((len(keys), room, 2), np.float32),
-    )
+    found = Shortlists.room_for(len(keys), len(keys) * room)
 
     def search_some(part: slice) -> None:
         numbers, steps, chosen = np.empty((3, met), np.uint32)
         near = _Near(numbers, steps, chosen, np.empty((met, 2), "f"), np.empty(_STEPS, "I"))
-        _search(cells, words, keys[part], near, rows_of(found, part))
+        _search(cells, words, keys[: part.stop], part.start, part.start * room, near, found)
 
     in_slices(search_some, len(keys), size=256)
     return found
 
 
 @entry
-def _search(cells: Cells, words: Nearness, keys: Indices, near: _Near, found: Shortlists) -> None:
+def _search(
+    cells: Cells,
+    words: Nearness,
+    keys: Indices,
+    first: int,
+    end: int,
+    near: _Near,
+    found: Shortlists,
+) -> None:
+    """Write the lists from the `first` on, one after another, from the place `end`."""
     class_count = words.gaps.shape[2]
-    for row in range(len(keys)):
+    for row in range(first, len(keys)):
+        found.starts[row] = end
         pair = divmod(keys[row], len(words.gaps))
         own = words.own_labels[pair[0]], words.own_labels[pair[1]]
         for section in range(SECTIONS):
@@ -77,7 +83,8 @@ def _search(cells: Cells, words: Nearness, keys: Indices, near: _Near, found: Sh
                 quota = np.int64(cells.quotas[section])
                 singles, held = _meet_own_cells(cells, section, words, pair, own, near)
                 met, last = _meet_blocks(cells, starts, words, pair, near, singles, held, quota)
-                _take(cells, own, near, singles, met, last, quota, found, row)
+                end = _take(cells, own, near, singles, met, last, quota, found, end)
+        found.ends[row] = end
 
 
 @inlined
@@ -169,9 +176,12 @@ def _take(
     last: int,
     quota: int,
     found: Shortlists,
-    row: int,
-) -> None:
-    """Every cell before the last step, then those on it, but no more cells than the quota."""
+    start: int,
+) -> int:
+    """Every cell before the last step, then those on it, but no more cells than the quota.
+
+    Says where the list now ends.
+    """
     chosen, count = near.chosen, np.uint64(0)
     for place in range(met):
         chosen[count] = place
@@ -179,7 +189,7 @@ def _take(
     for place in range(met):
         chosen[count] = place
         count += np.uint64(near.steps[place] == last)
-    taken, gaps, length = found.cells[row], found.gaps[row], np.uint64(found.lengths[row])
+    taken, gaps, length = found.cells, found.gaps, np.uint64(start)
     full = length + np.uint64(quota)
     for place in chosen[:count]:
         number = near.numbers[place]
@@ -193,4 +203,4 @@ def _take(
                 gaps[length, 0], gaps[length, 1] = near.gaps[place, 0], near.gaps[place, 1]
                 length += _ONE
             cell += _ONE
-    found.lengths[row] = length
+    return np.int64(length)

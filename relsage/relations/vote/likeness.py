@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -66,6 +67,7 @@ class Words(NamedTuple):
     """How a model reads the labels of some scenes, a row a word."""
 
     words: Sequence[str]
+    serials: Indices  # never the same for two words
     labels: Indices  # the model's number for it, or -1
     gap_factors: Singles  # [word, role]: fitted, on what its gaps cost
     nearness: Nearness
@@ -92,13 +94,16 @@ class Likeness:
             )
         if symbols.exact_labels:  # they are facts, and all items count as label 0
             self.classes = np.zeros(1, np.int64)
+        self._serials = count()
         self._read = lru_cache(_CACHED_GAPS // max(len(self._centers.roots), 1))(self._read_word)
 
     def read(self, words: Sequence[str]) -> Words:
-        labels, factors, *near = map(np.array, zip(*map(self._read, words or [""]), strict=True))
-        return Words(words or [""], labels, factors, Nearness(*near))
+        serials, labels, factors, *near = map(
+            np.array, zip(*map(self._read, words or [""]), strict=True)
+        )
+        return Words(words or [""], serials, labels, factors, Nearness(*near))
 
-    def _read_word(self, word: str) -> tuple[int, Singles, int, Singles, NDArray[np.uint32]]:
+    def _read_word(self, word: str) -> tuple[int, int, Singles, int, Singles, NDArray[np.uint32]]:
         factors = np.exp(blended(self._log_factors, [self._unseen.blend(word)])[0])
         if self._symbols.exact_labels:
             word, own, gaps = self.nearest_known(word), -1, np.zeros((2, 1), np.float32)
@@ -108,7 +113,14 @@ class Likeness:
             gaps[:, self._alone.get(own, [])] = 0
             own = -1 if own < 0 or self._is_alone[own] else own
         by_gap = np.argsort(gaps[0], kind="stable").astype(np.uint32)
-        return self._symbols.labels.numbers.get(word, -1), factors, own, gaps, by_gap
+        return (
+            next(self._serials),
+            self._symbols.labels.numbers.get(word, -1),
+            factors,
+            own,
+            gaps,
+            by_gap,
+        )
 
     def nearest_known(self, word: str) -> str:
         neighbors = self._unseen.blend(word).neighbors

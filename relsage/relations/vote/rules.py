@@ -15,6 +15,7 @@ from relsage.relations.cases.examples import UNRELATED
 from relsage.relations.pools.store import RelationPools
 from relsage.relations.vote.label_index import LabelIndex
 from relsage.relations.vote.likeness import Words
+from relsage.relations.vote.recent_lists import RecentLists
 from relsage.relations.vote.weights import Weights
 
 SHARPNESS = 20.0
@@ -57,6 +58,10 @@ class WeightedVote:
         self._folded = folded.Folded.of(
             counted, self._scores, self.pools.searchsorted(counted.pools)
         )
+        # In a vocabulary that is large enough to share classes, the same pair seldom recurs.
+        self._retriever = (
+            self._index if len(self._index.cells.by_label) else RecentLists(self._index)
+        )
         self._room = self._index.most_items()
 
     def pool_votes(self, pairs: EncodedPairs) -> tuple[Singles, Singles]:
@@ -66,10 +71,11 @@ class WeightedVote:
     def item_votes(self, pair: EncodedPairs) -> ItemVotes:
         """By the plain definition, of which `pool_votes` is the quick form."""
         lists, probes = self._retrieve(pair)
-        cells, starts = lists.cells[0, : lists.lengths[0]], self._index.starts
+        own = slice(lists.starts[probes.shortlists[0]], lists.ends[probes.shortlists[0]])
+        cells, starts = lists.cells[own], self._index.starts
         rows, sizes = spans(starts[cells], starts[cells + 1]), starts[cells + 1] - starts[cells]
         positions, pools = self._index.order[rows], self.pools[self._folded.columns[rows]]
-        gaps = lists.gaps[0, : len(cells)].repeat(sizes, axis=0) * probes.gap_factors
+        gaps = lists.gaps[own].repeat(sizes, axis=0) * probes.gap_factors
         label_scores = -(self._scores.gap_costs[pools] * gaps).astype(np.float64)
         holds = unpack(pair.cases, self._pools.rough.fact_count)[0]
         scores = self._scores.facts[pools, :, : len(holds)].swapaxes(0, 1)
@@ -90,7 +96,7 @@ class WeightedVote:
         return np.asarray(counts / int(self._pools.rough.items.sizes[position]))
 
     def _retrieve(self, pairs: EncodedPairs) -> tuple[Shortlists, Probes]:
-        shortlists, rows = self._index.retrieve(pairs.words, pairs.word_pairs)
+        shortlists, rows = self._retriever.retrieve(pairs.words, pairs.word_pairs)
         probes = Probes(pairs.cases, rows, pairs.words.gap_factors[pairs.word_pairs, (0, 1)])
         return shortlists, probes
 
