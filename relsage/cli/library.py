@@ -102,19 +102,13 @@ def search(
                 ["image", "score", "why"], [[x.image, f"{x.score:.2f}", x.reason] for x in leading]
             )
         written = outputs.write(results, leading)
-        rest = (
-            "; --top, --json and --out give more"
-            if len(leading) < len(results) and not as_json
-            else ""
-        )
-        say(
-            (
-                f"The best {top:,} of {len(opened):,} photos."
-                if len(results) == top
-                else f"{len(results):,} of {len(opened):,} photos may match{rest}."
-            )
-            if results
-            else "Nothing found."
-        )
+        shown = len(results if as_json or out else leading)
+        if not shown:
+            say("Nothing found.")
+        elif len(results) == top:
+            say(f"The best {top:,} of {len(opened):,} photos.")
+        else:
+            rest = "; --top, --json and --out give more" * (shown < len(results))
+            say(f"{len(results):,} of {len(opened):,} photos may match{rest}.")
         if written:
             say(f"Wrote {', '.join(map(str, written))}.")

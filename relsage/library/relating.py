@@ -23,8 +23,10 @@ from relsage.search.facts import (
 )
 from relsage.summary.from_links import summarize_links
 
-LINKS, LINKS_AN_OBJECT = 300, 10  # the most that are guessed for a photo: whichever is more
-FAINTEST_PAIR = 0.02
+LINKS, LINKS_AN_OBJECT = 400, 10  # the most that are guessed for a photo: whichever is more
+FAINTEST_PAIR = 0.005
+# What a link is worth keeping, if a likelier one says the same of its subject, or of another.
+_REPEAT, _SAME_WORDING = 0.1, 0.3
 LINES = 14
 _SURE = 0.999  # only what is stated or taught is certain
 
@@ -120,7 +122,9 @@ def _fill(
     links["chance"] = 1
     if guessed:
         guesses = _with_kept(entry, *guessed, numbers)
-        links = np.concatenate([links, _likeliest(_undecided(guesses, scene, objects), objects)])
+        links = np.concatenate(
+            [links, _worth_keeping(_undecided(guesses, scene, objects), objects)]
+        )
     strong = links[links["chance"] >= 0.3].tolist()
     named = [(s, store.predicates[predicate], o, chance) for s, o, predicate, chance in strong]
     taught = scene.relations if entry.lessons else []
@@ -160,16 +164,29 @@ def _scores(links: Records, objects: Records) -> Records:
 
 def _likeliest(links: Records, objects: Records) -> Records:
     scores = _scores(links, objects)
-    order = np.argsort(-scores, kind="stable")[: max(LINKS, LINKS_AN_OBJECT * len(objects))]
+    order = np.argsort(-scores, kind="stable")
     return np.asarray(links[order[scores[order] > 0]])
+
+
+def _worth_keeping(links: Records, objects: Records) -> Records:
+    """A search gains more from a faint link with new words than from a tenth that is alike."""
+    links = _likeliest(links, objects)
+    weights = np.full(len(links), _REPEAT)
+    weights[_firsts(links, objects, links["subject"])] = _SAME_WORDING
+    weights[_firsts(links, objects, objects["label"][links["subject"]])] = 1
+    order = np.argsort(-weights * _scores(links, objects), kind="stable")
+    return np.asarray(links[np.sort(order[: max(LINKS, LINKS_AN_OBJECT * len(objects))])])
+
+
+def _firsts(links: Records, objects: Records, subjects: Records) -> Indices:
+    """The rows that first say a predicate and an object's label of each of these subjects."""
+    labels = objects["label"][links["object"]].astype(np.int64)
+    wordings = (subjects.astype(np.int64) << 40) + (labels << 16) + links["predicate"]
+    return np.sort(np.unique(wordings, return_index=True)[1])
 
 
 def _lines(told: Records, links: Records, objects: Records) -> Records:
     """The summary's lines and then the likeliest other links: each wording, and each pair, once."""
     lines = np.concatenate([told, _likeliest(links, objects)])
     lines = lines[np.sort(np.unique(pair_numbers(lines), return_index=True)[1])]
-    labels = objects["label"].astype(np.int64)
-    wordings = (
-        (labels[lines["subject"]] << 40) + (labels[lines["object"]] << 16) + lines["predicate"]
-    )
-    return lines[np.sort(np.unique(wordings, return_index=True)[1])][:LINES]
+    return lines[_firsts(lines, objects, objects["label"][lines["subject"]])][:LINES]

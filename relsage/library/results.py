@@ -16,6 +16,7 @@ from relsage.storage import remote
 from relsage.tagging.photos import name_of
 
 _AT_ONCE = 200
+_NEGLIGIBLE = 0.005
 
 
 class Hit(NamedTuple):
@@ -80,8 +81,8 @@ class Results(Sequence[Hit]):
         return Results(self.ids[kept], self.scores[kept], self._hits, self.reading, self.notes)
 
     def leading(self, top: int | None = None) -> "Results":
-        """Without those that score under a tenth of the best."""
-        return self.cut(top, FAINTEST * self.scores.max(initial=0))
+        """Without those that score under a tenth of the best, or next to nothing."""
+        return self.cut(top, max(FAINTEST * self.scores.max(initial=0), _NEGLIGIBLE))
 
     def rescored(self, scores: Doubles, notes: Sequence[str]) -> "Results":
         return Results(self.ids, scores, self._hits, self.reading, notes)

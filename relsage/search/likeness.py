@@ -18,13 +18,13 @@ from relsage.lexicon.predicates import implied_by, is_place, meaning
 from relsage.lexicon.table import lineage
 from relsage.search.facts import Block, Facts
 
-OBJECTS = 16  # the surest, besides those in lines
-FAINTEST = 0.15
+OBJECTS = 30  # the surest, besides those in lines
+FAINTEST = 0.05
 # Local scores, of a line at each of its levels of detail and of an object.
 EXACT, SAME_KINDS, SAME_PREDICATE, BROADER, OBJECT = 0.6, 0.5, 0.3, 0.1, 1.0
 ACTION = 4.0  # an action says so many times as much as a place
 PART = 0.3  # a face or a wheel says little that its owner does not
-KIN = 0.4  # an object's score for being of one kind, beside that for its very label
+KIN = 0.2  # an object's score for being of one kind, beside that for its very label
 _LEAST_SPECIFIC = 0.3
 _MATCHING = MatchSettings(trickle_down=0, probability="product", max_mappings=1)
 

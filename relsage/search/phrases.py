@@ -36,6 +36,7 @@ _SPELLED_OUT = {
     r"\bw(/|\b(?= ))": " with ",
     r"^where('?s| is| are) (?=the|my)": "",
     r"\b(each other|one another)\b": "another",
+    r"\b(teh|the same)\b": "the",
     ";": ",",
     r"(?<=ing) on (the )?top of\b": " on",
 }
@@ -67,7 +68,7 @@ class NounPhrase:
     count: Count = field(default_factory=Count)
     adjectives: list[str] = field(default_factory=list)
     article: str = ""
-    is_pronoun: bool = False
+    pronoun: str = ""
 
 
 @dataclass
@@ -214,7 +215,9 @@ class Cutter:
             else:
                 break
         if not self._peek() or self._peek() in _JOINTS or self._peek() in _PRONOUNS:
-            phrase.is_pronoun = self._peek() in _PRONOUNS or phrase.article == "her"
+            phrase.pronoun = (
+                self._peek() if self._peek() in _PRONOUNS else "her" * (phrase.article == "her")
+            )
             self._at += self._peek() in _PRONOUNS
             return phrase
         while self._is_modifier():

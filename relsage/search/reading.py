@@ -166,7 +166,7 @@ class _Builder:
         """Takes "a table with a pizza on it", if that is what comes."""
         verb, pronoun = [*self._rest[:2], "", ""][:2]
         if not (
-            isinstance(verb, VerbPhrase) and isinstance(pronoun, NounPhrase) and pronoun.is_pronoun
+            isinstance(verb, VerbPhrase) and isinstance(pronoun, NounPhrase) and pronoun.pronoun
         ):
             return False
         del self._rest[:2]
@@ -196,7 +196,8 @@ class _Builder:
             return [last] if is_actor or _kind(last) == "person" else [owner]
         if kind in _PLACES or kind == "garment" or verb.words == "with" or _kind(last) in _PLACES:
             return [owner]
-        held = any(
+        held = before.words == "with" and _kind(owner) in _ALIVE
+        held |= any(
             "has" in implied_by(word) or meaning(word) == "ride" for word in before.predicates
         )
         is_seat = noun is not None and singular("".join(noun.heads)) in (
@@ -208,7 +209,7 @@ class _Builder:
         )
         is_support = meaning(verb.words) in ("on", "in") and not (held or is_seat)
         goes_on = after_place and before.is_place and meaning(before.words) not in ("on", "in")
-        return [last] if goes_on or is_support else [owner]
+        return [last] if (goes_on and not held) or is_support else [owner]
 
     def _link(
         self, owners: list[Thing], verb: VerbPhrase, noun: NounPhrase, *, denied: bool
@@ -252,10 +253,12 @@ class _Builder:
 
     def _earlier(self, noun: NounPhrase, besides: Collection[Thing] = ()) -> Thing | None:
         """What `it`, or `the horse`, refers back to."""
-        if not (noun.is_pronoun or noun.article == "the"):
+        if not (noun.pronoun or noun.article == "the"):
             return None
         labels = tuple(self._words.noun(head).label for head in noun.heads)
-        fitting = (x for x in reversed(self._named) if noun.is_pronoun or x.labels == labels)
+        fitting = (x for x in reversed(self._named) if noun.pronoun or x.labels == labels)
+        if noun.pronoun in ("him", "her", "he", "she"):
+            fitting = (x for x in fitting if _kind(x) in _ALIVE)
         return next((x for x in fitting if x not in besides and not x.is_denied), None)
 
     def _thing(self, noun: NounPhrase, *, denied: bool) -> Thing:

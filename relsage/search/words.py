@@ -17,7 +17,7 @@ LONGEST_PHRASE = 5
 _SLIP = 0.82  # from this likeness of spelling up, an unknown word is taken for a known one
 USUAL_NOUNS = {
     **dict.fromkeys(("people", "someone", "somebody", "anyone", "anybody", "human"), "person"),
-    **dict.fromkeys(("humans", "ppl", "folks", "me", "myself", "us", "selfie"), "person"),
+    **dict.fromkeys(("humans", "ppl", "folks", "adult", "me", "myself", "us", "selfie"), "person"),
     "ski": "skis",
     "plane": "airplane",
     "racket": "tennis racket",
@@ -75,7 +75,7 @@ class Words:
         if word in self.labels:
             return Noun(word)
         if same := next((label for label in self.labels if alike(word, label)), None):
-            return Noun(same)
+            return Noun(same, is_broader=word.endswith(f" {same}") and not self.is_noun(word))
         usual = everyday_names().get(word) or ("person" if covers("person", word) else word)
         if usual != "person" and usual in self.labels:
             return Noun(usual, is_broader=covers(usual, word) and not alike(usual, word))

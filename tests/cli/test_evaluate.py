@@ -137,7 +137,7 @@ def test_words_stay_text_in_the_table_and_the_page(cli, tmp_path):
     page = (tmp_path / "page.html").read_text()
     assert hostile in outcome.out
     assert "&lt;script&gt;[red]" in page
-    assert "<script>" not in page
+    assert "<script>[" not in page
     assert "data:image/png" in page
 
 

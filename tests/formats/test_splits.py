@@ -82,8 +82,9 @@ def test_data_that_is_one_split(lay_out, caplog, name):
 
 def test_data_without_splits(lay_out, caplog):
     path = lay_out({"latest.json": coco("a")}) / "latest.json"
-    with pytest.raises(InputError, match="it has no splits"):
-        read_scenes(path, split="test")
+    assert photos(path, split="test") == ["a"]
+    assert "it has no splits" in caplog.text
+    caplog.clear()
     assert photos(path, prefer_split="test") == photos(path.parent, prefer_split="test") == ["a"]
     assert not caplog.text
 

@@ -4,10 +4,12 @@ const PAD_SIDE = 400, PEN_STEP = 10, MOST_PARTS = 5;
 
 const strokeShape = (points, attributes = {}) => svg("polyline", { points: [points[0], ...points].join(" "), ...attributes });
 
-function smallDrawing(strokes) {
+const marker = (points, color) => strokeShape(points, { class: "marker", style: `stroke: ${color}` });
+
+function smallDrawing(strokes, ...behind) {
   const [xs, ys] = [0, 1].map((axis) => strokes.flat().map((point) => point[axis]).sort((a, b) => a - b));
   const side = Math.max(xs.at(-1) - xs[0], ys.at(-1) - ys[0], 1) * 1.2, [x, y] = middle([xs[0], ys[0], xs.at(-1), ys.at(-1)]);
-  return svg("svg", { class: "ink", viewBox: `${x - side / 2} ${y - side / 2} ${side} ${side}`, "aria-hidden": "true" },
+  return svg("svg", { class: "ink", viewBox: `${x - side / 2} ${y - side / 2} ${side} ${side}`, "aria-hidden": "true" }, behind,
     strokes.map((stroke) => strokeShape(stroke)));
 }
 
@@ -71,8 +73,12 @@ function drawingPad(finished) {
   draw();
   return {
     element, strokes: () => strokes, undo: () => keep(-1), clear: () => keep(0),
-    mark: (marked) => refill(parts, marked.map(({ outlines, color }) => outlines.map((outline) => strokeShape(outline, { style: `stroke: ${color}` })))),
+    mark: (marked) => refill(parts, marked.map(({ strokes: own, color }) => own.map((stroke) => marker(stroke, color)))),
   };
+}
+
+function learnedMatch({ learned: { strokes, outline }, color }) {
+  return strokes.length > 0 && html("span", { class: "learned muted" }, "as in", smallDrawing(strokes, outline.length > 0 && marker(outline, color)));
 }
 
 function recognition(found, mark) {
@@ -80,7 +86,7 @@ function recognition(found, mark) {
   const parts = found.parts.slice(0, MOST_PARTS).map((part, at) => ({ ...part, color: COLORS[at] }));
   const partRow = (part) => html("li", {
     tabindex: 0, onpointerenter: () => mark([part]), onfocus: () => mark([part]), onpointerleave: () => mark(parts), onblur: () => mark(parts),
-  }, html("span", { class: "swatch", style: `background: ${part.color}` }), part.words);
+  }, html("span", { class: "swatch", style: `background: ${part.color}` }), html("span", {}, part.words), learnedMatch(part));
   mark(found.unknown ? [] : parts);
   return [
     html("h2", { class: "answer" }, found.unknown ? "None of these" : best),

@@ -14,6 +14,8 @@ from relsage.errors import ModelError
 from relsage.ink import Ink
 from relsage.library.setup import content_of
 from relsage.library.sketchbook import Sketch, Strokes
+from relsage.sketch.matches import Line
+from relsage.sketch.named_parts import Learned
 
 router = APIRouter(tags=["sketches"])
 ANSWERS = 4
@@ -24,11 +26,12 @@ class Drawn(msgspec.Struct):
 
 
 class Part(msgspec.Struct):
-    """`lead` is how much it speaks for the answer and against the runner-up."""
+    """`lead` is how much it speaks for the answer, and `learned` the drawing that it matched."""
 
     words: str
-    outlines: list[list[list[float]]]
+    strokes: list[Line]
     lead: float
+    learned: Learned
 
 
 class Recognized(msgspec.Struct):
@@ -53,7 +56,7 @@ def recognize(service: Served, drawn: Annotated[Drawn, Depends(json_of(Drawn))])
         raise ModelError("no symbol has been taught yet")
     why = model.explain(ink)
     answers = [(each.label, each.score) for each in model.predict(ink, top=ANSWERS).labels]
-    parts = [Part(part.heading(), [part.outline], part.lead) for part in why.telling_parts()]
+    parts = [Part(x.heading(), x.strokes, x.lead, x.learned) for x in why.telling_parts()]
     return answer(Recognized(answers, why.unknown, why.versus, parts))
 
 

@@ -77,6 +77,8 @@ def stream_scenes(
         choice.check(path, path if kind else whole)
         if choice.stand_in:
             remark(path, f"it has no {choice.name} split, so this one is read", [choice.stand_in])
+        if choice.is_unsplit:
+            remark(path, "it has no splits, so all of it is read as", [str(choice.name)])
         yield first
         yield from scenes
     for what, places in reading.notes.items():

@@ -15,11 +15,14 @@ _IN_NAME = re.compile(rf"(?<![a-z])(train[_-]?val|{'|'.join(SPLITS)})(?![a-z])")
 
 @dataclass
 class SplitChoice:
-    """A required split is read or refused. A preferred one may have a stand-in, or not apply."""
+    """A required split is read or refused, unless the data has none.
+
+    A preferred one may have a stand-in, or not apply."""
 
     name: str | None = None
     is_required: bool = False
     is_found: bool = False
+    is_unsplit: bool = False
     stand_in: str | None = None
 
     def among(self, splits: Collection[str]) -> Collection[str]:
@@ -41,7 +44,8 @@ class SplitChoice:
                 return found
         if held := ", ".join(filter(None, splits)):
             raise InputError(f"it has no split {self.name!r}, only {held}")
-        raise InputError(f"it has no splits; to read all of it, do not ask for {self.name!r}")
+        self.is_found = self.is_unsplit = True
+        return splits
 
     def check(self, named: Path, read: Path) -> None:
         """Data that holds no splits may be one, by the name of its file or folder."""

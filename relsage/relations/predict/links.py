@@ -9,7 +9,7 @@ from relsage.relations.cases.pairs import Pairs
 from relsage.relations.predict.predictor import PairVotes, Predictor
 from relsage.relations.predict.scoring import vote_in_slices
 
-LEAST_CHANCE = 0.03
+LEAST_CHANCE = 0.01
 
 
 class LikelyLinks(NamedTuple):
