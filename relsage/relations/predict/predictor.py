@@ -153,10 +153,13 @@ class Predictor:
             pools = self._taught_pools(items)
             voted[pair] *= 1 - CORRECTION if pools else 0
             voted[pair, pools] += CORRECTION
-        own_way = np.maximum(voted, self.kinds.from_implying.gathered(voted, np.maximum))
-        inverse = self.kinds.from_inverses.gathered(own_way, np.maximum)[reversed_rows]
-        inverse[list(votes.taught)] = 0
-        return Truths(voted, own_way, np.maximum(own_way, inverse))
+        own_way = self.kinds.from_implying.highest(voted, voted)
+        final, taught = (
+            self.kinds.from_inverses.highest(own_way[reversed_rows], own_way),
+            [*votes.taught],
+        )
+        final[taught] = own_way[taught]
+        return Truths(voted, own_way, final)
 
     def reshared(self, votes: PairVotes) -> list[DatasetVote]:
         """The datasets' votes, shared out anew as the second step found."""
@@ -178,7 +181,7 @@ class Predictor:
         from relsage.relations.cases.full import full_cases
 
         categories = list(map(self.state.likeness.nearest_known, pairs.words))
-        cases = full_cases(pairs.take(masked), categories, further=step.full.further)
+        cases = full_cases(pairs.take(masked), categories, self.pools.settings)
         before = self.mentions(votes._replace(taught={}), len(pairs.ends), Request()).words
         finalists, factors = step.finalists(before[masked], cases), np.ones_like(before)
         after = step.share_out(before[masked], finalists, step.sharpness)
