@@ -3,7 +3,8 @@
     python scripts/search_figures.py LIBRARY TRUTH queries [--look]
     python scripts/search_figures.py LIBRARY TRUTH like
 
-Queries are the truth's frequent relations, and its frequent pairs of relations with one subject.
+Queries are the truth's frequent relations, and its frequent pairs of relations of one subject
+to two different things.
 """
 
 import argparse
@@ -28,7 +29,7 @@ def queries(truth: dict[int, Scene], singles: int, pairs: int) -> dict[str, dict
         for _, *words in said:
             single[" ".join(words)].add(id_)
         for a, b in combinations(said, 2):
-            if a[0] == b[0]:
+            if a[0] == b[0] and a[-1] != b[-1]:
                 linked[f"{' '.join(a[1:])} and {' '.join(b[2:])}"].add(id_)
     return {
         "single": {text: ids for text, ids in single.items() if len(ids) >= singles},

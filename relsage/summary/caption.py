@@ -87,7 +87,8 @@ def _by_subject(
         if (number and line[0].truth < SURE_CLAUSE) or (said and is_detail):
             continue
         named = {end for own in said.values() for each in own for end in each[0].ends}
-        if line[0].ends <= named:
+        joins_namesakes = line[0].words[0] == line[0].words[2] and is_place(line[0].words[1])
+        if line[0].ends <= named or (said and joins_namesakes):
             continue
         if subjects in said or (
             len(said) < SUBJECTS and all({*x}.isdisjoint(subjects) for x in said)

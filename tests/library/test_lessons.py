@@ -35,6 +35,16 @@ def test_a_lesson_holds_on_its_photo_and_does_not_overrule_many_examples(riders)
     assert [hit.id for hit in riders.search("person riding horse")] in ([2, 3], [3, 2])
 
 
+def test_a_new_predicate_takes_nothing_from_what_else_is_true(riders):
+    before = riders.search("person riding horse").scores
+    lessons = [rider(f"{n}.jpg", n).replace(relations=[Relation(0, "perch", 1)]) for n in range(10)]
+    for lesson in lessons:
+        riders.teacher.teach(lesson)
+    list(riders.catch_up())
+    assert told(riders, 3) == {("person", "perch", "horse")}
+    assert riders.search("person riding horse").scores == pytest.approx(before, abs=0.08)
+
+
 def test_a_rejected_relation_comes_back_neither_reversed_nor_for_a_twin(riders):
     receipt = riders.teacher.correct(2, Lesson("unrelate", 0, 1))
     list(riders.catch_up())

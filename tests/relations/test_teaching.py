@@ -82,7 +82,9 @@ def test_teaching_raises_no_count_and_refits_nothing(model):
     ):
         assert [c for c in new.largest if not c.item.taught] == old.largest
         assert new.taught == (new.predicate == "ride")
-    assert all(map(np.array_equal, weights, model._state.weights))
+    after = model._state.weights
+    assert np.array_equal(weights.items, after.items[: len(weights.items)])
+    assert all(map(np.array_equal, weights._replace(items=0), after._replace(items=0)))
 
 
 def order(inspection):

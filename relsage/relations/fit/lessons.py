@@ -11,7 +11,7 @@ from relsage.relations.state import State
 
 LEAST_WEIGHT = 3.0  # in learned examples, unless the model's `taught_weight` is less
 WELL_KNOWN = 100  # learned examples, at which a predicate's lessons gain half as much by number
-NEW_PREDICATE = 3.0  # what a predicate that was only taught gains, for its narrower match
+NEW_PREDICATE = 8.0  # what a predicate that was only taught gains, for its narrower match
 AGREEMENT = 0.2  # the local score that a fact gains if all of a predicate's lessons agree on it
 LABEL_COST = 0.4  # the log of a factor on the cost of a gap between labels
 ENOUGH = 10  # lessons

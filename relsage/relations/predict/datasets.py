@@ -35,6 +35,7 @@ class Dataset:
         self.pools = self.rule.pools[UNRELATED + 1 :]
         self.from_implying = kinds.from_implying.among(self.pools)
         self.from_broader = kinds.from_broader.among(self.pools)
+        self.only_taught = pools.only_taught[self.pools]
         self.discounts = np.ones(len(self.pools))
         if self.name in pools.selected:
             ordinary = [
@@ -98,9 +99,12 @@ class DatasetVote(NamedTuple):
         links = dataset.from_implying.ends, dataset.from_broader.ends
         by_row = self.multiplicity, self.related, self.mentioned, self.say
         room = np.empty((2, len(dataset.pools)))
-        _add_truth(
-            self.shares, links, dataset.discounts, by_row, rows, dataset.pools, room, true, says
-        )
+        shares = self.shares
+        if dataset.only_taught.any():
+            # Its annotators never had those words, so they are no evidence against the others.
+            left = shares[:, ~dataset.only_taught].sum(axis=1, keepdims=True) + _TINY
+            shares = np.where(dataset.only_taught, shares, shares / left)
+        _add_truth(shares, links, dataset.discounts, by_row, rows, dataset.pools, room, true, says)
 
     def truth(self, pool_count: int) -> Doubles:
         """What it adds to those two tables for its first pair: [true | say, pool]."""
