@@ -42,7 +42,7 @@ def test_a_new_predicate_takes_nothing_from_what_else_is_true(riders):
         riders.teacher.teach(lesson)
     list(riders.catch_up())
     assert told(riders, 3) == {("person", "perch", "horse")}
-    assert riders.search("person riding horse").scores == pytest.approx(before, abs=0.08)
+    assert riders.search("person riding horse").scores == pytest.approx(before, abs=0.02)
 
 
 def test_a_rejected_relation_comes_back_neither_reversed_nor_for_a_twin(riders):

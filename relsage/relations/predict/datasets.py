@@ -19,6 +19,7 @@ from relsage.relations.state import State
 from relsage.relations.vote.rules import BestItem, WeightedVote
 
 _TINY = 1e-300
+_MOST_PREDICATES = 5  # of a pair; it only bounds the error of rounding
 _UNSPECIFIC = 0.02
 """How much `on` counts against `ride`: just enough that a stray vote cannot decide alone."""
 _ONLY_SELECTED = 0.5
@@ -59,6 +60,7 @@ class DatasetVote(NamedTuple):
     related_votes: Doubles
     say: Doubles
     multiplicity: Doubles  # how many predicates such a pair has
+    learned: Doubles  # the part of the related votes that is not for predicates that users added
 
     @classmethod
     def of(
@@ -75,9 +77,11 @@ class DatasetVote(NamedTuple):
         against, for_pairs = votes[:, UNRELATED].astype(float), for_pairs.astype(float)
         log_odds = dataset.steepness * (np.log(total) - np.log(against + _TINY)) + dataset.offset
         say = coverage * (total + against)
-        return cls(
-            dataset, rows, shares, log_odds, coverage * total, say, total / (for_pairs + _TINY)
-        )
+        multiplicity, learned = total / (for_pairs + _TINY), np.ones(len(rows))
+        if dataset.only_taught.any():
+            own = votes[:, UNRELATED + 1 :][:, ~dataset.only_taught]
+            learned = (own.sum(axis=1, dtype=float) + _TINY) / total
+        return cls(dataset, rows, shares, log_odds, coverage * total, say, multiplicity, learned)
 
     def on(self, row: int) -> "DatasetVote":
         """Its vote on that pair alone."""
@@ -95,16 +99,36 @@ class DatasetVote(NamedTuple):
     def add_truth(self, rows: Indices, true: Doubles, says: Doubles) -> None:
         """Add to those rows of two tables, [pair, pool], its say on each predicate, and that say
         times the chance that the predicate is true."""
+        only_taught, pools = self.dataset.only_taught, self.dataset.pools
+        if not only_taught.any():
+            self._add_truth(rows, true, says)
+            return
+        # Its annotators never had the words that users added, so those count against no other.
+        for vote, own in (self, pools[only_taught]), (self._as_learned(), pools[~only_taught]):
+            tables = np.zeros((2, len(rows), true.shape[1]))
+            vote._add_truth(np.arange(len(rows)), *tables)
+            true[np.ix_(rows, own)] += tables[0][:, own]
+            says[np.ix_(rows, own)] += tables[1][:, own]
+
+    def _add_truth(self, rows: Indices, true: Doubles, says: Doubles) -> None:
         dataset = self.dataset
         links = dataset.from_implying.ends, dataset.from_broader.ends
         by_row = self.multiplicity, self.related, self.mentioned, self.say
         room = np.empty((2, len(dataset.pools)))
-        shares = self.shares
-        if dataset.only_taught.any():
-            # Its annotators never had those words, so they are no evidence against the others.
-            left = shares[:, ~dataset.only_taught].sum(axis=1, keepdims=True) + _TINY
-            shares = np.where(dataset.only_taught, shares, shares / left)
-        _add_truth(shares, links, dataset.discounts, by_row, rows, dataset.pools, room, true, says)
+        _add_truth(
+            self.shares, links, dataset.discounts, by_row, rows, dataset.pools, room, true, says
+        )
+
+    def _as_learned(self) -> "DatasetVote":
+        """Without the votes for predicates that users added."""
+        shares, taught = self.shares * ~self.dataset.only_taught, 1 - self.learned
+        for_pairs = (1 / self.multiplicity - taught).clip(self.learned / _MOST_PREDICATES)
+        return self._replace(
+            shares=shares / (shares.sum(axis=1, keepdims=True) + _TINY),
+            log_odds=self.log_odds + self.dataset.steepness * np.log(self.learned),
+            say=(self.say - self.related_votes * taught).clip(0),
+            multiplicity=self.learned / for_pairs,
+        )
 
     def truth(self, pool_count: int) -> Doubles:
         """What it adds to those two tables for its first pair: [true | say, pool]."""
