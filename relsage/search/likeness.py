@@ -1,9 +1,11 @@
 """MAC/FAC over scenes: which photos are like an example, and which object answers to which.
 
 A scene's case is its lines and its objects' kinds. MAC compares content vectors in which like
-labels and predicates overlap, and FAC is the general matcher.
+labels and predicates overlap, and FAC is the general matcher. A case holds only a few lines, so
+the final similarity is the mean of the matcher's and that of all the two photos' relations.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -16,7 +18,7 @@ from relsage.lexicon import kinships, senses
 from relsage.lexicon.categories import category
 from relsage.lexicon.predicates import implied_by, is_place, meaning
 from relsage.lexicon.table import lineage
-from relsage.search.facts import Block, Facts
+from relsage.search.facts import ANY_PREDICATE, Block, Facts
 
 OBJECTS = 30  # the surest, besides those in lines
 FAINTEST = 0.05
@@ -34,6 +36,7 @@ class Depiction(NamedTuple):
 
     objects: dict[int, tuple[str, float]]  # by position: a label and its presence
     lines: list[tuple[int, str, int, float]]  # each with its score
+    wordings: dict[tuple[str, str, str], float]  # a unit vector over all of its links
 
     @classmethod
     def of(cls, facts: Facts, labels: Sequence[str], predicates: Sequence[str]) -> "Depiction":
@@ -47,7 +50,13 @@ class Depiction(NamedTuple):
             *(end for line in lines for end in line[:3:2]),
             *(n for n in surest if own[n][1] >= FAINTEST),
         ]
-        return cls({place: own[place] for place in places}, lines)
+        best = defaultdict[tuple[str, str, str], float](float)
+        for s, o, p, chance in facts.links[facts.links["predicate"] != ANY_PREDICATE].tolist():
+            words = own[s][0], predicates[p], own[o][0]
+            best[words] = max(best[words], chance * own[s][1] * own[o][1])
+        total = sum(best.values()) or 1
+        wordings = {words: (score / total) ** 0.5 for words, score in best.items()}
+        return cls({place: own[place] for place in places}, lines, wordings)
 
 
 class Likeness:
@@ -114,9 +123,11 @@ class Likeness:
         case, scores = self._case_of(other)
         for mapping in match(self._case, case, _MATCHING, local_scores=self._scores | scores):
             pairs = {int(a): int(b) for a, b in mapping.entities.items()}
-            return min(mapping.normalized("geometric"), 1), [
-                (a, pairs[a]) for a in self._example.objects if a in pairs
-            ]
+            similarity = min(mapping.normalized("geometric"), 1)
+            if wanted := self._example.wordings:
+                shared = sum(x * other.wordings.get(words, 0) for words, x in wanted.items())
+                similarity = (similarity + shared) / 2
+            return similarity, [(a, pairs[a]) for a in self._example.objects if a in pairs]
         return 0.0, []
 
     def _case_of(self, scene: Depiction) -> tuple[Case, dict[str, float]]:
