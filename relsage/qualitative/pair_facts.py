@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relsage.arrays import Flags, Indices
+from relsage.arrays import Doubles, Flags, Indices
+from relsage.compiled import entry
 from relsage.qualitative import pair_definitions
 from relsage.qualitative.pair_definitions import OBJECT, SUBJECT, Definition
 from relsage.qualitative.pair_measures import BoxPairs, Things
@@ -69,22 +70,34 @@ class FactTable:
         rows = {each: row for row, each in enumerate({f.definition: None for f in facts})}
         self._definitions = list(rows)
         self._rows = np.array([rows[fact.definition] for fact in facts], np.int64)
-        self._reversed = np.flatnonzero([fact.arguments[0] == OBJECT for fact in facts])
-        self._rungs = np.array([[fact.rung + _ROUNDING] for fact in facts])
+        self._reversed = np.array([fact.arguments[0] == OBJECT for fact in facts])
+        self._rungs = np.array([fact.rung + _ROUNDING for fact in facts])
 
     def state(self, things: Things, ends: Indices) -> Flags:
         """[pair, fact]: which facts hold. `ends` is [pair, role]."""
-        firsts, seconds = ends.T
-        if np.array_equal(ends[::2], ends[1::2, ::-1]):  # each pair's reverse is beside it
-            reverses = np.arange(len(ends)) ^ 1
+        if ends[::2].tobytes() == ends[1::2, ::-1].tobytes():  # each pair's reverse is beside it
+            (firsts, seconds), reverses = ends.T.copy(), np.arange(len(ends)) ^ 1
         else:
             firsts, seconds = ends.T.ravel(), ends.T[::-1].ravel()
             reverses = np.arange(len(ends), len(firsts))
-        boxes = BoxPairs(things, np.ascontiguousarray(firsts), np.ascontiguousarray(seconds))
-        values = np.empty((len(self._definitions), len(firsts)))
-        for row, definition in enumerate(self._definitions):
-            values[row] = definition.measure(boxes) if definition else 1
-        holds = values[self._rows] > self._rungs
-        own = holds[:, : len(ends)]
-        own[self._reversed] = holds[self._reversed].take(reverses, axis=1)
-        return np.ascontiguousarray(own.T)
+        boxes, always = BoxPairs(things, firsts, seconds), np.ones(len(firsts))
+        values = np.array([d.measure(boxes) if d else always for d in self._definitions], float)
+        holds = np.empty((len(ends), len(self._rows)), bool)
+        _compare(values, self._rows, self._reversed, self._rungs, reverses, holds)
+        return holds
+
+
+@entry
+def _compare(
+    values: Doubles,
+    rows: Indices,
+    is_reversed: Flags,
+    rungs: Doubles,
+    reverses: Indices,
+    holds: Flags,
+) -> None:
+    """`values` is [definition, column]. A pair has its own number's column, and its reverse's."""
+    for pair in range(len(holds)):
+        for fact in range(len(rows)):
+            column = np.uint64(reverses[pair] if is_reversed[fact] else pair)
+            holds[pair, fact] = values[np.uint64(rows[fact]), column] > rungs[fact]

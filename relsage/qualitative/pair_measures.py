@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from relsage.arrays import Doubles, Indices
-from relsage.compiled import compiled
+from relsage.compiled import entry, inlined
 
 ENOUGH_RIVALS = 3
 _SLIVER = 1e-9  # stands in for a side of length zero
@@ -21,18 +21,13 @@ class Things(NamedTuple):
 
 
 class Boxes:
-    def __init__(self, boxes: Doubles) -> None:
-        self.left, self.top, self.right, self.bottom = np.ascontiguousarray(boxes.T)
-        self.width = np.maximum(self.right - self.left, _SLIVER)
-        self.height = np.maximum(self.bottom - self.top, _SLIVER)
-        self.area = self.width * self.height
-        self.x, self.y = (self.left + self.right) / 2, (self.top + self.bottom) / 2
+    """`low`, `high`, `sides` and `center` have a row for each axis, and the rest are such rows."""
 
-    def margin_in(self, outer: "Boxes") -> Doubles:
-        """The narrowest space between this box and one around it; negative if it sticks out."""
-        sides = np.minimum(self.left - outer.left, outer.right - self.right)
-        ends = np.minimum(self.top - outer.top, outer.bottom - self.bottom)
-        return np.asarray(np.minimum(sides, ends))
+    def __init__(self, boxes: Doubles, rows: Indices) -> None:
+        self.left, self.top, self.right, self.bottom = edges = boxes.take(rows, axis=0).T.copy()
+        self.low, self.high = edges[:2], edges[2:]
+        self.width, self.height = self.sides = np.maximum(self.high - self.low, _SLIVER)
+        self.area, self.center = self.width * self.height, (self.low + self.high) * 0.5
 
 
 class Rivals(NamedTuple):
@@ -48,42 +43,44 @@ class BoxPairs:
     """A first box `a` against a second `b`, for any number of pairs."""
 
     def __init__(self, things: Things, firsts: Indices, seconds: Indices) -> None:
-        self.a, self.b = a, b = Boxes(things.boxes[firsts]), Boxes(things.boxes[seconds])
+        self.a, self.b = a, b = Boxes(things.boxes, firsts), Boxes(things.boxes, seconds)
         # What the boxes share along each axis; negative where there is a gap.
-        self.across = np.minimum(a.right, b.right) - np.maximum(a.left, b.left)
-        self.down = np.minimum(a.bottom, b.bottom) - np.maximum(a.top, b.top)
+        self.across, self.down = shared = np.minimum(a.high, b.high) - np.maximum(a.low, b.low)
         self.overlap = np.minimum(self.across, self.down)
-        self.shared_area = np.maximum(self.across, 0) * np.maximum(self.down, 0)
-        self.gap_squared = np.minimum(self.across, 0) ** 2 + np.minimum(self.down, 0) ** 2
-        self.a_margin, self.b_margin = a.margin_in(b), b.margin_in(a)
-        self.nested = (self.a_margin >= 0) | (self.b_margin >= 0)
-        self.rise, self.shift = b.y - a.y, a.x - b.x
-        self.area_ratio = a.area / b.area
-        self.narrower, self.mean_width = np.minimum(a.width, b.width), (a.width + b.width) / 2
-        self.shorter, self.taller = np.minimum(a.height, b.height), np.maximum(a.height, b.height)
+        self.shared_area = np.multiply(*np.maximum(shared, 0.0))
+        self.gap_squared = np.add(*np.square(np.minimum(shared, 0.0)))
+        # The narrowest space between one box and the other around it; negative if it sticks out.
+        lows, highs = a.low - b.low, b.high - a.high
+        self.a_margin = np.minimum(*np.minimum(lows, highs))
+        self.b_margin = -np.maximum(*np.maximum(lows, highs))
+        self.nested = np.maximum(self.a_margin, self.b_margin) >= 0.0
+        self.rise, self.shift = b.center[1] - a.center[1], a.center[0] - b.center[0]
+        self.area_ratio, self.mean_width = a.area / b.area, (a.width + b.width) * 0.5
+        self.narrower, self.shorter = np.minimum(a.sides, b.sides)
+        self.taller = np.maximum(a.height, b.height)
         self.rivals = Rivals(*np.zeros((len(Rivals._fields), len(firsts)), np.int64))
         _count_rivals(things, firsts, seconds, self.rivals)
 
 
-@compiled
+@inlined
 def _area(boxes: Doubles, a: int) -> float:
     return float(max((boxes[a, 2] - boxes[a, 0]) * (boxes[a, 3] - boxes[a, 1]), _SLIVER**2))
 
 
-@compiled
+@inlined
 def _shared_area(boxes: Doubles, a: int, b: int) -> float:
     across = min(boxes[a, 2], boxes[b, 2]) - max(boxes[a, 0], boxes[b, 0])
     down = min(boxes[a, 3], boxes[b, 3]) - max(boxes[a, 1], boxes[b, 1])
     return float(max(across, 0.0) * max(down, 0.0))
 
 
-@compiled
+@inlined
 def _same_box(boxes: Doubles, a: int, b: int) -> bool:
     corner = boxes[a, 0] == boxes[b, 0] and boxes[a, 1] == boxes[b, 1]
     return bool(corner and boxes[a, 2] == boxes[b, 2] and boxes[a, 3] == boxes[b, 3])
 
 
-@compiled
+@inlined
 def _remoteness(boxes: Doubles, a: int, b: int) -> float:
     """The distance between the centers, for the boxes' size, less how far they overlap."""
     across = (boxes[a, 0] + boxes[a, 2] - boxes[b, 0] - boxes[b, 2]) / 2
@@ -93,7 +90,7 @@ def _remoteness(boxes: Doubles, a: int, b: int) -> float:
     return float(distance - _shared_area(boxes, a, b) / min(ours, theirs))
 
 
-@compiled
+@entry
 def _count_rivals(things: Things, firsts: Indices, seconds: Indices, found: Rivals) -> None:
     boxes = things.boxes
     for pair in range(len(firsts)):

@@ -143,7 +143,7 @@ def test_the_folded_vote_is_the_plain_one(seed, facts):
     lists = vote.Shortlists(np.array([0, 2]), np.array([2, 3]), np.array([2, 1, 0], "I"), gaps)
     rows, factors = np.array([0, 1, 0, 1]), random.random((2, 2), np.float32)
     probes = vote.Probes(pack(random.random((4, facts)) < 0.3), rows, factors[rows])
-    quick = folded.pool_votes(folded.Folded.of(items, scores, pools), lists, probes, 3, 40)
+    quick = folded.Voter(folded.Folded.of(items, scores, pools), 3, 40).pool_votes(lists, probes)
     plain = vote.pool_votes(vote.Vote(items, scores, lists, probes))
     for ours, theirs in zip(quick, plain, strict=True):
         assert ours == pytest.approx(theirs, rel=2e-4, abs=0)

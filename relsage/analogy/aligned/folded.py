@@ -4,6 +4,7 @@ A match is linear in the probe's facts. So an item's counts and its pool's score
 number for each fact, and a match is the sum of those that the probe has.
 """
 
+import threading
 from typing import NamedTuple
 
 import numpy as np
@@ -74,18 +75,27 @@ class _Matches(NamedTuple):
     by_tally: Singles  # [tally × column]
 
 
-def pool_votes(
-    folded: Folded, lists: Shortlists, probes: Probes, columns: int, room: int
-) -> tuple[Singles, Singles]:
-    """The votes, [probe, column], and each probe's total.
+class Voter(threading.local):
+    """Each thread has its own room to work in. No list may have more than `most_items`."""
 
-    No list has more items than `room`. Probes that share one must have the same gap factors.
-    """
-    by_item = (np.zeros(room + ROWS, kind) for kind in "IqIIffffi")
-    matches = _Matches._make([*by_item, np.empty(BLOCK, "h"), np.zeros(_TALLIES * columns, "f")])
-    votes, totals = np.zeros((len(probes.cases), columns), "f"), np.empty(len(probes.cases), "f")
-    _vote_on_each(folded, lists, probes, np.argsort(probes.shortlists), matches, votes, totals)
-    return votes, totals
+    def __init__(self, folded: Folded, columns: int, most_items: int) -> None:
+        by_item = (np.zeros(most_items + ROWS, kind) for kind in "IqIIffffi")
+        others = np.empty(BLOCK, np.int16), np.zeros(_TALLIES * columns, np.float32)
+        self._folded, self._columns, self._matches = (
+            folded,
+            columns,
+            _Matches._make([*by_item, *others]),
+        )
+
+    def pool_votes(self, lists: Shortlists, probes: Probes) -> tuple[Singles, Singles]:
+        """The votes, [probe, column], and each probe's total.
+
+        Probes that share a list must have the same gap factors.
+        """
+        order = probes.shortlists.argsort()
+        votes, totals = np.zeros((len(order), self._columns), "f"), np.empty(len(order), "f")
+        _vote_on_each(self._folded, lists, probes, order, self._matches, votes, totals)
+        return votes, totals
 
 
 @vectorized_entry

@@ -49,14 +49,14 @@ def gather(scenes: Sequence[Scene], places: Sequence[Indices]) -> Pairs:
     words: dict[str, int] = {}
     objects = [thing for scene in scenes for thing in scene.objects]
     counts = np.array([len(scene.objects) for scene in scenes], np.int64)
-    starts = np.cumsum(counts) - counts
+    starts = counts.cumsum() - counts
     things = Things(
         np.array([thing.box for thing in objects], np.float64).reshape(-1, 4),
         np.array([words.setdefault(word_key(o.label), len(words)) for o in objects], np.int64),
         np.array([1.0 if thing.score is None else thing.score for thing in objects], np.float64),
-        np.stack([starts, starts + counts], axis=1).repeat(counts, axis=0),
+        np.array([starts, starts + counts]).T.repeat(counts, axis=0),
     )
-    numbers = np.repeat(np.arange(len(scenes)), [len(rows) for rows in places])
+    numbers = np.arange(len(scenes)).repeat([len(rows) for rows in places])
     ends = np.concatenate(places) + starts[numbers, None]
     return Pairs(scenes, things, list(words), numbers, ends, [thing.mask for thing in objects])
 

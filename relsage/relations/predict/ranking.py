@@ -42,11 +42,11 @@ def ranked_scenes(
     pairs: Pairs, predicates: Sequence[str], best: Indices, scores: NDArray[Any], request: Request
 ) -> Iterator[Scene]:
     """`best` (positions in `predicates`) and `scores` are [pair, k]."""
-    bounds = np.searchsorted(pairs.scene_numbers, np.arange(len(pairs.scenes) + 1)).tolist()
+    bounds = pairs.scene_numbers.searchsorted(np.arange(len(pairs.scenes) + 1)).tolist()
     names, places = np.array(predicates, object), pairs.places
     for scene, (start, stop) in zip(pairs.scenes, pairwise(bounds), strict=True):
         own = scores[start:stop].ravel()
-        order = np.argsort(-own, kind="stable")[: request.top]
+        order = (-own).argsort(kind="stable")[: request.top]
         order = order[own[order] >= request.min_score]
         subjects, objects = places[start + order // scores.shape[1]].T.tolist()
         words = names[best[start:stop].ravel()[order]].tolist()

@@ -62,11 +62,11 @@ class WeightedVote:
         self._retriever = (
             self._index if len(self._index.cells.by_label) else RecentLists(self._index)
         )
-        self._room = self._index.most_items()
+        self._voter = folded.Voter(self._folded, len(self.pools), self._index.most_items())
 
     def pool_votes(self, pairs: EncodedPairs) -> tuple[Singles, Singles]:
         """[pair, one of `pools`]; and the related votes, with an example's pair counted once."""
-        return folded.pool_votes(self._folded, *self._retrieve(pairs), len(self.pools), self._room)
+        return self._voter.pool_votes(*self._retrieve(pairs))
 
     def item_votes(self, pair: EncodedPairs) -> ItemVotes:
         """By the plain definition, of which `pool_votes` is the quick form."""
