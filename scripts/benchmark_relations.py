@@ -124,7 +124,7 @@ def table(sizes: list[Size], folder: Path) -> None:
 def main() -> None:
     growth = [Size(), Size(labels=1000), Size(labels=10_000), Size(predicates=700)]
     growth += [Size(predicates=7000), Size(copies=10)]
-    limits = [Size(labels=MAX_LABELS, copies=10), Size(predicates=MAX_PREDICATES, copies=4)]
+    limits = [Size(labels=MAX_LABELS, copies=5), Size(predicates=MAX_PREDICATES, copies=4)]
     parts = {"pace": pace, "growth": partial(table, growth), "limits": partial(table, limits)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="with VRD's annotations")

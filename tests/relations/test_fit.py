@@ -34,7 +34,7 @@ def muddled(count, start=0):
 def losses(sample, weights, batch):
     """Of the predicate, and of being related."""
     votes, (answers, complete, emphasis) = (
-        sample.votes(weights, batch),
+        sample.votes(weights, batch, lambda votes, _: votes),
         (t[batch] for t in sample.targets),
     )
     related = votes[:, 1:].sum(axis=1)

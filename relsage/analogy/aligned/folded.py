@@ -28,7 +28,6 @@ class Folded(NamedTuple):
     slopes: NDArray[np.int16]  # [block, item, fact]: what each adds to the match, in `_UNIT`s
     terms: Singles  # [item, term]. `_FLOOR` is the log of its vote on a probe without facts
     columns: NDArray[np.uint32]  # [item]: its pool's place in the table of votes
-    cell_starts: NDArray[np.uint32]
 
     @classmethod
     def of(cls, items: Items, scores: Scores, columns: Indices) -> "Folded":
@@ -49,7 +48,7 @@ class Folded(NamedTuple):
             for block, own in enumerate(np.hsplit(steps, range(BLOCK, facts, BLOCK))):
                 slopes[block, part, : own.shape[1]] = own
         terms[:, :_PART] /= np.log(2)
-        return cls(slopes, terms, columns.astype(np.uint32), items.cell_starts.astype(np.uint32))
+        return cls(slopes, terms, columns.astype(np.uint32))
 
 
 def _aligned_zeros(blocks: int, count: int) -> NDArray[np.int16]:
@@ -62,7 +61,7 @@ def _aligned_zeros(blocks: int, count: int) -> NDArray[np.int16]:
 class _Matches(NamedTuple):
     """A row for each item of one shortlist, with room for a probe's match."""
 
-    places: NDArray[np.uint32]  # while marked: at its first item, a cell's place in the list
+    places: NDArray[np.uint32]  # while marked: at its first item, a run's place in the list
     offsets: Indices  # [place]: from a match's row to its item
     items: NDArray[np.uint32]
     tallies: NDArray[np.uint32]  # where in `by_tally` its vote goes
@@ -136,15 +135,14 @@ def _start_matches(
     folded: Folded, lists: Shortlists, row: int, gap_factors: Singles, matches: _Matches
 ) -> int:
     """All but the facts' part, which the list's probes share. Says how many items it has."""
-    terms, starts, places, count = folded.terms, folded.cell_starts, matches.places, 0
+    terms, places, count = folded.terms, matches.places, 0
     columns = len(matches.by_tally) // _TALLIES
     start, end = lists.starts[row], lists.ends[row]
-    cells, gaps = lists.cells[start:end], lists.gaps[start:end]
-    # Cells are marked, and then their items are one loop: where each ends would be mispredicted.
-    for place in range(len(cells)):
-        cell = cells[place]
-        places[count], matches.offsets[place] = place, np.int64(starts[cell]) - count
-        count += np.int64(starts[cell + 1]) - np.int64(starts[cell])
+    runs, gaps = lists.runs[start:end], lists.gaps[start:end]
+    # Runs are marked, and then their items are one loop: where each ends would be mispredicted.
+    for place in range(len(runs)):
+        places[count], matches.offsets[place] = place, np.int64(runs[place, 0]) - count
+        count += np.int64(runs[place, 1]) - np.int64(runs[place, 0])
     at, subject_factor, object_factor = np.uint32(0), gap_factors[0], gap_factors[1]
     for match in range(count):
         at, places[match] = max(at, places[match]), 0

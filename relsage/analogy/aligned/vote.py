@@ -1,8 +1,8 @@
 """Match each probe with the items retrieved for it, and add up their votes by pool.
 
 An item votes its weight times exp(match). The match is the sum of `reference.fact_matches`, less a
-cost in each role for the gap between the item's label and the probe's. Items with the same labels
-share a *cell*, and are retrieved together.
+cost in each role for the gap between the item's label and the probe's. Items with like labels lie
+side by side, and are retrieved as a *run*.
 """
 
 from typing import Any, NamedTuple
@@ -22,12 +22,11 @@ _LANES = 32  # rows of facts are padded to a multiple of this, so that no sum ha
 
 
 class Items(NamedTuple):
-    """In the order of their cells. One with no examples does not vote."""
+    """One with no examples does not vote."""
 
     counts: Singles  # [item, fact], `padded`
     sizes: Singles
     pools: Indices
-    cell_starts: Indices
     parts: Singles  # of its vote, what also goes into the probe's `total`
 
 
@@ -38,17 +37,19 @@ class Scores(NamedTuple):
 
 
 class Shortlists(NamedTuple):
-    """Retrieved cells. Probes with the same labels share a list."""
+    """Retrieved runs of items. Probes with the same labels share a list."""
 
     starts: Indices  # [list]: its first place
     ends: Indices
-    cells: NDArray[np.uint32]  # [place]
+    runs: NDArray[np.uint32]  # [place, first item | end]
     gaps: Singles  # [place, role]
 
     @classmethod
     def room_for(cls, lists: int, places: int) -> "Shortlists":
         starts, ends = np.empty((2, lists), np.int64)
-        return cls(starts, ends, np.empty(places, np.uint32), np.empty((places, 2), np.float32))
+        return cls(
+            starts, ends, np.empty((places, 2), np.uint32), np.empty((places, 2), np.float32)
+        )
 
 
 class Probes(NamedTuple):
@@ -145,10 +146,9 @@ def _match_labels(vote: Vote, probe: int, silent_pool: np.int64, matches: Matche
     items, scores, lists, probes = vote
     row, count = probes.shortlists[probe], 0
     for place in range(lists.starts[row], lists.ends[row]):
-        cell = lists.cells[place]
         subject_gap = lists.gaps[place, 0] * probes.gap_factors[probe, 0]
         object_gap = lists.gaps[place, 1] * probes.gap_factors[probe, 1]
-        for item in range(items.cell_starts[cell], items.cell_starts[cell + 1]):
+        for item in range(lists.runs[place, 0], lists.runs[place, 1]):
             pool = items.pools[item]
             subject_cost = scores.gap_costs[pool, 0] * subject_gap
             object_cost = scores.gap_costs[pool, 1] * object_gap

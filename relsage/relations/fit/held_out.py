@@ -1,6 +1,6 @@
 """The stored sample, a few scenes at a time, each voted on by all the other examples."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
@@ -53,12 +53,15 @@ class HeldOutSample:
             turns = random.permutation(scenes[-1] + 1)[scenes[order]] % BATCHES
             yield from (order[turns == turn] for turn in range(min(BATCHES, scenes[-1] + 1)))
 
-    def votes(self, weights: Weights, batch: Indices) -> Doubles:
-        """[example, pool]"""
+    def votes(
+        self, weights: Weights, batch: Indices, digest: Callable[[Doubles, Indices], Doubles]
+    ) -> Doubles:
+        """A row an example: what `digest` keeps of their votes, [example, pool], and own pools."""
         with self._held_out(batch, weights) as vote:
 
             def votes_on(part: slice) -> Doubles:
-                return pool_votes(vote._replace(probes=rows_of(vote.probes, part)))[0]
+                votes, _ = pool_votes(vote._replace(probes=rows_of(vote.probes, part)))
+                return digest(votes, self.targets.pools[batch[part]])
 
             return np.concatenate(in_slices(votes_on, max(len(batch), 1), size=320))
 

@@ -21,8 +21,7 @@ _LEARNED, _UNRELATED, _TAUGHT = range(SECTIONS)
 
 
 class LabelIndex(NamedTuple):
-    order: Indices  # positions in the pools, cell after cell; `starts` indexes this
-    starts: Indices
+    order: Indices  # positions in the pools, cell after cell
     cells: Cells
 
     @classmethod
@@ -46,7 +45,7 @@ class LabelIndex(NamedTuple):
         by_label = np.argsort(keys, kind="stable")
         numbers = (
             labels[firsts],
-            np.diff(starts),
+            starts,
             block_starts,
             classes[groups.object[leaders]],
             np.diff(starts[block_starts]),
@@ -56,16 +55,16 @@ class LabelIndex(NamedTuple):
             classes,
             np.where(np.arange(SECTIONS) == _LEARNED, voters, -(-voters // 3)),
         )
-        return cls(members[order], starts, Cells._make(n.astype(np.uint32) for n in numbers))
+        return cls(members[order], Cells._make(n.astype(np.uint32) for n in numbers))
 
     def most_items(self) -> int:
         """In any one list."""
-        return int(np.sort(self.cells.sizes)[-int(self.cells.quotas.sum()) :].sum())
+        return int(np.sort(np.diff(self.cells.starts))[-int(self.cells.quotas.sum()) :].sum())
 
     def items(self, pools: RelationPools, counts: NDArray[Any], sizes: Indices) -> Items:
         """`counts` and `sizes` are in the index's order."""
         item_pools, parts = pools.groups.pool[self.order], pools.parts_of_pairs()[self.order]
-        return Items(padded(counts), sizes.astype(np.float32), item_pools, self.starts, parts)
+        return Items(padded(counts), sizes.astype(np.float32), item_pools, parts)
 
     def retrieve(self, words: Words, word_pairs: Indices) -> tuple[Shortlists, Indices]:
         """A list for each distinct pair of words, and the number of each pair's list."""

@@ -26,10 +26,10 @@ class Cells(NamedTuple):
     """Each array of starts has one more entry, for the end."""
 
     labels: Numbers  # [cell, role]
-    sizes: Numbers  # [cell]: in items
+    starts: Numbers  # [cell]: its first item
     block_starts: Numbers  # [block]: its first cell
     block_objects: Numbers  # [block]: the class
-    block_sizes: Numbers
+    block_sizes: Numbers  # in items
     class_starts: Numbers  # [section × class]: the first block with such a subject
     by_label: Numbers  # the cells of each label that shares its class with others
     label_starts: Numbers  # [section × label × role]: into `by_label`
@@ -49,7 +49,7 @@ class _Near(NamedTuple):
 
 def search(cells: Cells, words: Nearness, keys: Indices) -> Shortlists:
     """A list for each key, which is subject × the number of words + object."""
-    room, met = min(int(cells.quotas.sum()), len(cells.sizes)), 2 * len(cells.sizes) + 1
+    room, met = min(int(cells.quotas.sum()), len(cells.labels)), 2 * len(cells.labels) + 1
     found = Shortlists.room_for(len(keys), len(keys) * room)
 
     def search_some(part: slice) -> None:
@@ -124,8 +124,9 @@ def _meet_own_cells(
                 object_ != own[1]
             )
             if not (role and subject == own[0]):
-                _note(near, met, cell, (subject_gap, object_gap), cells.sizes[cell])
-                met, held = met + _ONE, held + cells.sizes[cell]
+                size = np.int64(cells.starts[cell + 1] - cells.starts[cell])
+                _note(near, met, cell, (subject_gap, object_gap), size)
+                met, held = met + _ONE, held + size
     return met, held
 
 
@@ -189,18 +190,37 @@ def _take(
     for place in range(met):
         chosen[count] = place
         count += np.uint64(near.steps[place] == last)
-    taken, gaps, length = found.cells, found.gaps, np.uint64(start)
-    full = length + np.uint64(quota)
+    length, left = np.uint64(start), quota
     for place in chosen[:count]:
-        number = near.numbers[place]
-        cell, end = np.uint64(number), np.uint64(number) + _ONE
-        if place >= singles:
-            cell, end = np.uint64(cells.block_starts[number]), np.uint64(cells.block_starts[end])
-        while cell < end and length < full:
-            is_own = cells.labels[cell, 0] == own[0] or cells.labels[cell, 1] == own[1]
-            if place < singles or not is_own:
-                taken[length] = cell
-                gaps[length, 0], gaps[length, 1] = near.gaps[place, 0], near.gaps[place, 1]
-                length += _ONE
-            cell += _ONE
+        number, is_block = np.int64(near.numbers[place]), place >= singles
+        first = np.int64(cells.block_starts[number]) if is_block else number
+        end = min(
+            np.int64(cells.block_starts[number + 1]) if is_block else number + 1, first + left
+        )
+        left -= end - first
+        # A block is cut around the cells of the pair's own labels, which were met by themselves.
+        for cell in range(first, end if is_block and _may_hold(cells, first, own) else first):
+            if cells.labels[cell, 0] == own[0] or cells.labels[cell, 1] == own[1]:
+                length = _add_run(cells, first, cell, near.gaps[place], found, length)
+                first, left = cell + 1, left + 1
+        length = _add_run(cells, first, end, near.gaps[place], found, length)
     return np.int64(length)
+
+
+@inlined
+def _may_hold(cells: Cells, cell: int, own: tuple[int, int]) -> bool:
+    """Whether the cell's block is of the class of either label."""
+    labels, classes = cells.labels, cells.classes
+    by_subject = own[0] >= 0 and classes[labels[cell, 0]] == classes[own[0]]
+    return bool(by_subject or (own[1] >= 0 and classes[labels[cell, 1]] == classes[own[1]]))
+
+
+@inlined
+def _add_run(
+    cells: Cells, first: int, end: int, gaps: Singles, found: Shortlists, length: np.uint64
+) -> np.uint64:
+    if first == end:
+        return length
+    found.runs[length, 0], found.runs[length, 1] = cells.starts[first], cells.starts[end]
+    found.gaps[length, 0], found.gaps[length, 1] = gaps[0], gaps[1]
+    return length + _ONE

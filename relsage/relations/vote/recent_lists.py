@@ -10,7 +10,7 @@ from relsage.arrays import Indices, spans
 from relsage.relations.vote.label_index import LabelIndex
 from relsage.relations.vote.likeness import Words
 
-CELLS = 1 << 21  # 24 MB, and about 12,000 lists
+RUNS = 1 << 21  # 32 MB, and about 12,000 lists
 
 
 class _Kept:
@@ -18,23 +18,23 @@ class _Kept:
 
     def __init__(self) -> None:
         self.rows: dict[int, int] = {}
-        self.lists, self._count, self._end = Shortlists.room_for(CELLS // 32, CELLS), 0, 0
+        self.lists, self._count, self._end = Shortlists.room_for(RUNS // 32, RUNS), 0, 0
 
     def add(self, found: Shortlists) -> int | None:
         """Gives the row of the first, or None if there is no room."""
         places, first = spans(found.starts, found.ends), self._count
-        rows, cells = (
+        rows, runs = (
             slice(first, first + len(found.ends)),
             slice(self._end, self._end + len(places)),
         )
-        if rows.stop > len(self.lists.ends) or cells.stop > CELLS:
+        if rows.stop > len(self.lists.ends) or runs.stop > RUNS:
             return None
         lengths = found.ends - found.starts
         self.lists.ends[rows] = ends = self._end + lengths.cumsum()
         self.lists.starts[rows] = ends - lengths
-        self.lists.cells[cells] = found.cells.take(places)
-        self.lists.gaps[cells] = found.gaps.take(places, axis=0)
-        self._count, self._end = rows.stop, cells.stop
+        self.lists.runs[runs] = found.runs.take(places, axis=0)
+        self.lists.gaps[runs] = found.gaps.take(places, axis=0)
+        self._count, self._end = rows.stop, runs.stop
         return first
 
 

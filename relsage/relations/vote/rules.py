@@ -72,8 +72,8 @@ class WeightedVote:
         """By the plain definition, of which `pool_votes` is the quick form."""
         lists, probes = self._retrieve(pair)
         own = slice(lists.starts[probes.shortlists[0]], lists.ends[probes.shortlists[0]])
-        cells, starts = lists.cells[own], self._index.starts
-        rows, sizes = spans(starts[cells], starts[cells + 1]), starts[cells + 1] - starts[cells]
+        firsts, ends = lists.runs[own].T.astype(np.int64)
+        rows, sizes = spans(firsts, ends), ends - firsts
         positions, pools = self._index.order[rows], self.pools[self._folded.columns[rows]]
         gaps = lists.gaps[own].repeat(sizes, axis=0) * probes.gap_factors
         label_scores = -(self._scores.gap_costs[pools] * gaps).astype(np.float64)

@@ -30,6 +30,9 @@ class Usage:
 
     def of_pairs(self, words: Sequence[str], word_pairs: Indices) -> Singles:
         """[pair, user]: from 0 to 1."""
+        if len(words) > len(word_pairs):  # most are not in these pairs
+            used, word_pairs = np.unique(word_pairs, return_inverse=True)
+            words = [words[number] for number in used.tolist()]
         fits = np.array(list(map(self.fit, words)))
         return np.asarray(fits[word_pairs[:, 0], 0] * fits[word_pairs[:, 1], 1])
 
