@@ -11,15 +11,20 @@ from relsage.lexicon.english import participle, plural, third_person
 from relsage.lexicon.everyday import everyday_names
 from relsage.lexicon.predicates import listed_words
 from relsage.lexicon.table import lineage
+from relsage.search.counts import COUNTING_WORDS
 from relsage.search.matching import implying
-from relsage.search.query import Thing
+from relsage.search.phrases import ADJECTIVES, ANYTHING
+from relsage.search.query import ANY, Thing
 from relsage.search.words import USUAL_NOUNS, USUAL_PLACES, Words
 
 _PEOPLE = "man woman boy girl child kid guy lady baby"
 
 
 def terms_for(labels: Collection[str], predicates: Collection[str]) -> dict[str, dict[str, Any]]:
-    """A noun has its `labels`; a verb its `predicates`, and those true of the `reversed` pair."""
+    """A noun has its `labels`; a verb its `predicates`, and those true of the `reversed` pair.
+
+    A color or a count is `unchecked`.
+    """
     words, terms = Words(labels, predicates), dict[str, dict[str, Any]]()
     broader = {
         kind.partition(".")[0].replace("_", " ")
@@ -41,4 +46,5 @@ def terms_for(labels: Collection[str], predicates: Collection[str]) -> dict[str,
                 terms.setdefault(form, {}).update(
                     verb=word or verb, predicates=own, reversed=turned
                 )
-    return terms
+    terms |= {word: {"as": "something", "labels": sorted(labels)} for word in ANYTHING - {ANY}}
+    return {word: {"unchecked": True} for word in (*ADJECTIVES, *COUNTING_WORDS)} | terms

@@ -41,13 +41,13 @@ _SPELLED_OUT = {
     r"(?<=ing) on (the )?top of\b": " on",
 }
 _ARTICLES = _set("a an some any his her their its my our another other the this these those")
-_ANYTHING = _set(f"{ANY} something anything thing things object objects")
+ANYTHING = _set(f"{ANY} something anything thing things object objects")
 _PRONOUNS = _set("it them him he she they")
 _FILLERS = _set("is are was were be being been do does did also both just currently there either")
 _PREPOSITIONS = _set(
     "to from for through toward towards off out up down past during after before like"
 )
-_ADJECTIVES = _set(
+ADJECTIVES = _set(
     """black blue brown gold gray green grey orange pink purple red silver tan white yellow
     dark light big large small little tiny tall short long old young new empty full open wet
     wooden metal glass"""
@@ -95,7 +95,7 @@ def tokens_of(text: str) -> list[str]:
 
 
 def is_small_word(word: str) -> bool:
-    lists = _ARTICLES, _ANYTHING, _PRONOUNS, _FILLERS, _PREPOSITIONS, _ADJECTIVES, _JOINTS
+    lists = _ARTICLES, ANYTHING, _PRONOUNS, _FILLERS, _PREPOSITIONS, ADJECTIVES, _JOINTS
     return any(word in listed for listed in lists) or word in COUNTING_WORDS
 
 
@@ -141,7 +141,7 @@ class Cutter:
     def _starts_noun(self, ahead: int = 0) -> bool:
         word = self._peek(ahead)
         counted = count_at(self._tokens, self._at + ahead)[1]
-        return bool(counted) or word in _ARTICLES or word in _PRONOUNS or word in _ANYTHING
+        return bool(counted) or word in _ARTICLES or word in _PRONOUNS or word in ANYTHING
 
     def _is_verb_next(self, last: Phrase | None) -> bool:
         word, (_, length) = self._peek(), self._known_verb()
@@ -153,7 +153,7 @@ class Cutter:
             return bool(length) or not self._longest_label() or self._starts_noun(1)
         if isinstance(last, VerbPhrase):  # as in "sitting and reading", or "asleep on a bed"
             return bool(length) and is_place(self._peek(0, length))
-        if self._longest_label() or word in _ADJECTIVES:
+        if self._longest_label() or word in ADJECTIVES:
             return bool(length) and last is not None and self._starts_noun(length)
         starts_phrase = (
             last is None and not self._starts_noun(length) and self._longest_label(length)
@@ -225,10 +225,10 @@ class Cutter:
             phrase.adjectives.append(self._peek(0, length))
             self._at += length + (self._peek(length) in ("and", "or", ","))
         length = self._longest_noun()
-        phrase.heads = [] if self._peek() in _ANYTHING else [self._peek(0, length)]
+        phrase.heads = [] if self._peek() in ANYTHING else [self._peek(0, length)]
         self._at += length
         before = "".join(phrase.adjectives[-1:])
-        is_compound = before and before not in _ADJECTIVES and self._words.is_noun(before)
+        is_compound = before and before not in ADJECTIVES and self._words.is_noun(before)
         if is_compound and phrase.heads and not self._words.is_label(phrase.heads[0]):
             phrase.heads = [f"{phrase.adjectives.pop()} {phrase.heads[0]}"]
         if self._peek() == "of" and category("".join(phrase.heads)) != "part":
@@ -242,25 +242,25 @@ class Cutter:
             return length
         pair = self._peek(0, 2)
         is_compound = " " in pair and self._words.is_noun(pair) and not self._known_verb(1)[1]
-        return 2 if is_compound and self._peek() not in _ADJECTIVES else 1
+        return 2 if is_compound and self._peek() not in ADJECTIVES else 1
 
     def _is_modifier(self) -> bool:
         """Whether the next word only describes a noun that is still to come."""
         word, length = self._peek(), self._longest_noun()
         after = self._peek(length)
         if after in ("and", "or", ","):
-            return word in _ADJECTIVES and self._peek(2) in _ADJECTIVES and bool(self._peek(3))
+            return word in ADJECTIVES and self._peek(2) in ADJECTIVES and bool(self._peek(3))
         stops = not after or after in _JOINTS or after in _FILLERS or after in _PREPOSITIONS
-        if stops or word in _ANYTHING or self._starts_noun(length):
+        if stops or word in ANYTHING or self._starts_noun(length):
             return False
         if (verb_length := self._known_verb(length)[1]) >= (label := self._longest_label(length)):
             if verb_length:  # both a verb and a label, as in "a red train" and "man train dog"
                 ends = not self._peek(length + label) or bool(self._known_verb(length + label)[1])
-                is_thing = self._words.is_label(self._peek(0, length)) and word not in _ADJECTIVES
+                is_thing = self._words.is_label(self._peek(0, length)) and word not in ADJECTIVES
                 return bool(label) and (not is_thing or (ends and singular(after) == after))
             looks_like_verb = after.endswith(("ing", "ed", "ly")) or self._starts_noun(length + 1)
-            is_thing = self._words.is_noun(word) and word not in _ADJECTIVES
-            if self._words.is_label(word) and word not in _ADJECTIVES:  # as in "pallet jack"
+            is_thing = self._words.is_noun(word) and word not in ADJECTIVES
+            if self._words.is_label(word) and word not in ADJECTIVES:  # as in "pallet jack"
                 is_last = not self._peek(length + 1) or bool(self._known_verb(length + 1)[1])
                 is_alive = category(word) in ("person", "animal")
                 return is_last and self._words.is_noun(after) and not (looks_like_verb or is_alive)

@@ -69,7 +69,8 @@ def test_the_slider_and_the_search_cover_photos_not_yet_shown(visit, report):
         "a person on a horse and wearing a hat": 10,
         "people not riding a horse": 10,
         "person not wearing a hat": 0,
-        "hats": 20,
+        "red hats": 20,
+        "someone riding something": 10,
         "* wear *": 20,
         "007": 1,
     }.items():

@@ -70,7 +70,8 @@ function matchOf(wishes, things, lines) {
 
 // `match(name, things, lines)` is undefined for an empty query.
 function readQuery(text, terms, names) {
-  const { phrases, unknown } = phrasesIn(text, terms), wishes = wishesIn(phrases), key = text.trim().toLowerCase();
+  const { phrases, unknown } = phrasesIn(text, terms), key = text.trim().toLowerCase();
+  const wishes = wishesIn(phrases.filter((term) => !term.unchecked));
   if (!key) return { reading: "" };
   const isNamed = (name) => name.toLowerCase().includes(key);
   if (unknown.length && names.some(isNamed)) {
@@ -78,9 +79,11 @@ function readQuery(text, terms, names) {
   }
   const words = ({ subject, denied, verb, object }) =>
     (verb ? [subject?.as ?? "something", denied && "not", verb.verb, object?.as ?? "something"] : [denied && "no", subject.as]).filter(Boolean).join(" ");
-  const unseen = unknown.map((word) => `“${word}”`).join(", ");
+  const quoted = (all) => all.map((word) => `“${word}”`).join(", ");
+  const unchecked = quoted(phrases.filter((term) => term.unchecked).map((term) => term.phrase));
+  const reading = `Read as: ${wishes.map(words).join(", and ") || "nothing"}.${unchecked && ` Not checked: ${unchecked}.`}`;
   return {
-    reading: unknown.length ? `No line of this report has ${unseen}.` : `Read as: ${wishes.map(words).join(", and ")}`,
+    reading: unknown.length ? `No line of this report has ${quoted(unknown)}.` : reading,
     match: (_, things, lines) => (unknown.length ? undefined : matchOf(wishes, things, lines)),
   };
 }
