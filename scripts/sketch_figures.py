@@ -19,22 +19,18 @@ from relsage.evaluation.sketches.splits import Split, divide
 from relsage.formats import stream_drawings
 from relsage.formats.bitmap import trace_bitmap
 from relsage.ink import Drawing, Ink
-from relsage.sketch import Level, SketchModel, SketchSettings
+from relsage.sketch import SketchModel, SketchSettings
 
 DEFAULT = SketchSettings()
 PAPER = read_config("tu-berlin-paper", "sketch", SketchSettings)
-TREE = (Level("tree", share=0.01),) * 3
+WHOLE, SHAPES, TURNED, FINE, SPOTS = DEFAULT.levels
 VARIANTS = {
-    "default, middle level alone": replace(DEFAULT, levels=(Level(),)),
+    "default, no shapes": replace(DEFAULT, levels=(WHOLE, TURNED, FINE, SPOTS)),
     "default, no mirror or tilt": replace(DEFAULT, mirror=0.0, tilt=0.0),
     "default, no telling weights": replace(DEFAULT, telling=0.0),
-    "default, no merging": replace(DEFAULT, threshold=1.0),
-    "default, with the tree's levels": replace(DEFAULT, levels=DEFAULT.levels + TREE),
-    "paper, one level": replace(PAPER, levels=(Level("tree", keep=5),)),
-    "paper, no textures": replace(PAPER, textures=False),
-    "paper, no cycles": replace(PAPER, cycles=False),
-    "paper, gaps left open": replace(PAPER, gap=0.0),
-    "paper, plain sum of levels": replace(PAPER, count_distinct=False, running_total=True),
+    "paper, no sides": replace(PAPER, sides=False),
+    "paper, distinct items": replace(PAPER, count_parts=False, count_distinct=True),
+    "paper, running total": replace(PAPER, running_total=True),
 }
 
 
@@ -87,7 +83,13 @@ def robustness(folder: Path) -> None:
     print("recognized:", found.recognized, "\nunrecognized:", found.unrecognized)
 
 
-def symbols(_: Path, settings: SketchSettings = DEFAULT, seed: int = 100) -> None:
+def symbols(_: Path) -> None:
+    for settings in (DEFAULT, replace(DEFAULT, mirror=0.0)):
+        print("mirror", settings.mirror)
+        _symbols(settings, seed=100)
+
+
+def _symbols(settings: SketchSettings, seed: int) -> None:
     """Made-up symbols: mirrored pairs and alphabets from one example, and the unknown flag."""
     random = np.random.default_rng(seed)
 
@@ -138,6 +140,22 @@ def speed(folder: Path) -> None:
     _time("250 classes", divide(everything, train=64, test=16)[0])
 
 
+def scaling(folder: Path) -> None:
+    """Each label has three drawings of one Quick, Draw! class."""
+    drawings = _read(folder / "quickdraw-more")
+    order = (
+        np.arange(len(drawings)).reshape(-1, 80)[:, :78].reshape(-1, 26, 3).swapaxes(0, 1).ravel()
+    )
+    examples = [drawings[n]._replace(label=str(k // 3)) for k, n in enumerate(order.tolist())]
+    for labels in (3, 250, 2500):
+        model, begun = SketchModel(), time.process_time()
+        model.learn(examples[: 3 * labels])
+        learned = time.process_time()
+        list(model.predict_many((each.ink for each in examples[-500:]), top=5))
+        seconds = learned - begun, time.process_time() - learned
+        print(labels, "labels, CPU seconds to learn and to classify 500:", np.round(seconds, 2))
+
+
 def _time(name: str, split: Split) -> None:
     model = SketchModel()
     trial = run_trial(name, lambda: model, [split])
@@ -145,6 +163,9 @@ def _time(name: str, split: Split) -> None:
     print(f"{name}: top-1 {trial.evaluation.top1:.1f}, top-5 {trial.evaluation.top5:.1f}")
     print(f"  training {trial.training_seconds:.1f} s, peak so far {peak} MB")
     print(f"  {trial.drawings_per_second:.0f} drawings a second")
+    begun = time.process_time()
+    list(model.predict_many((each.ink for each in split.test), top=5))
+    print(f"  {len(split.test) / (time.process_time() - begun):.0f} for a second of CPU time")
     sample = split.test[:: len(split.test) // 40]
     steps: dict[str, Callable[[Drawing], object]] = {
         "classifying one": lambda drawing: model.predict(drawing.ink),
@@ -159,9 +180,9 @@ def _time(name: str, split: Split) -> None:
 def _milliseconds(work: Callable[[Drawing], object], drawings: Sequence[Drawing]) -> list[float]:
     times = []
     for drawing in drawings:
-        begun = time.perf_counter()
+        begun = time.process_time()
         work(drawing)
-        times.append(1000 * (time.perf_counter() - begun))
+        times.append(1000 * (time.process_time() - begun))
     return times
 
 
@@ -170,7 +191,9 @@ def _read(folder: Path) -> list[Drawing]:
 
 
 def main() -> None:
-    sections = {each.__name__: each for each in (accuracy, ablation, robustness, symbols, speed)}
+    sections = {
+        each.__name__: each for each in (accuracy, ablation, robustness, symbols, speed, scaling)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sketches", type=Path, help="the folder that holds the datasets")
     parser.add_argument("section", choices=sections)

@@ -164,10 +164,12 @@ class Encoder:
         from relsage.qualitative.sketches import structure, textures, tree
 
         settings = self.settings
-        nodes = tree.decompose(self.frame, settings.gap, cycles=settings.cycles)
-        found = textures.find_textures(nodes) if settings.textures else []
+        nodes = tree.decompose(
+            self.frame, settings.gap, cycles=settings.cycles, sides=settings.sides
+        )
+        found = textures.find_textures(nodes, settings.texture_members) if settings.textures else []
         count = sum(level.parts == "tree" for level in settings.levels)
-        return list(structure.encode_levels(nodes, found, count))
+        return list(structure.encode_levels(nodes, found, count, settings.near))
 
 
 @compiled

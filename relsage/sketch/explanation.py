@@ -10,7 +10,7 @@ from relsage.sketch.calibration import sharpness
 from relsage.sketch.encoding import Encoder
 from relsage.sketch.matches import Matched, PartMatch, describe_matches
 from relsage.sketch.named_parts import NamedPart, gather, named_shapes
-from relsage.sketch.retrieval import predictions, retrieve
+from relsage.sketch.retrieval import finalist_count, predictions, rank, retrieve
 from relsage.sketch.state import State
 
 PARTS_SHOWN = 4
@@ -65,15 +65,16 @@ def explain(state: State, ink: Ink, label: str | None, versus: str | None) -> Sk
     chosen = order[0] if label is None else state.number(label)
     others = [number for number in order if number != chosen]
     rival = next(iter(others), None) if versus is None else state.number(versus)
-    own, theirs = _matched(state, cases, chosen), [np.zeros(len(parts)) for parts in cases]
+    mirror = bool(ranking.mirror[0])
+    own, theirs = _matched(state, cases, chosen, mirror), [np.zeros(len(parts)) for parts in cases]
     if rival is not None:
-        theirs = [level.evidence() for level in _matched(state, cases, rival)]
+        theirs = [level.evidence() for level in _matched(state, cases, rival, mirror)]
     matches = [
         list(describe_matches(level, encoder, named, evidence))
         for level, evidence in zip(own, theirs, strict=True)
     ]
     parts = sorted((match for level in matches for match in level), key=lambda part: -part.lead)
-    finalists = order[: min(level.keep for level in state.settings.levels)]
+    finalists = order[: finalist_count(state.settings)]
     return SketchExplanation(
         label=names[chosen],
         score=float(ranking.scores[chosen, 0]),
@@ -88,6 +89,7 @@ def explain(state: State, ink: Ink, label: str | None, versus: str | None) -> Sk
     )
 
 
-def _matched(state: State, cases: list[Bits], label: int) -> list[Matched]:
-    found = retrieve(state, [cases], only=label).found
+def _matched(state: State, cases: list[Bits], label: int, mirror: bool) -> list[Matched]:
+    alone = np.arange(len(state.counts))[:, None] == label
+    found = rank(state, [cases], alone, mirror=mirror).found
     return [Matched(state, level, label, cases[level], found[level]) for level in range(len(cases))]

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from relsage.analogy.aligned.bits import Bits
-from relsage.arrays import Doubles, Indices, Singles
+from relsage.arrays import Doubles, Indices
 from relsage.sketch.calibration import MOST_EXAMPLES
 from relsage.sketch.examples import Example
 from relsage.sketch.pools import LevelPools
@@ -22,7 +22,7 @@ POOLING = 4  # the model's usual distance counts as so many of a label's own
 LEEWAY, SLOPE = 0.1, 0.83
 NEARING = 0.09  # distances fall by this power of the number of examples
 STEEPNESS = 20
-# With nothing measured, labels that are far apart are taken for symbols, and others for doodles.
+# Labels that are far apart are taken for symbols, and others for doodles.
 _GUESSES = (0.58, 0.65), (0.18, 0.29)  # cosines between labels, and distances within one
 
 
@@ -45,10 +45,10 @@ def distances(
         yield from zip(own, (1 - np.average(found, 0, shares)).round(4).tolist(), strict=True)
 
 
-def standards(examples: Sequence[Example], counts: Counter[str], nearest: Singles) -> Doubles:
+def standards(examples: Sequence[Example], counts: Counter[str], crowding: float) -> Doubles:
     """[label]: the distance beyond which a drawing is unknown.
 
-    `nearest` is each label's cosine with the nearest other, for want of anything measured.
+    The labels' `crowding` gives one guess at the distance within a label, beside those measured.
     """
     numbers = {label: number for number, label in enumerate(counts)}
     measured = [each for each in examples if each.distance is not None]
@@ -56,7 +56,7 @@ def standards(examples: Sequence[Example], counts: Counter[str], nearest: Single
     apart = np.array([each.distance for each in measured], np.float64)
     # A drawing that was learned twice says nothing of how drawings differ.
     labels, apart = labels[apart > COPY], apart[apart > COPY]
-    guess = np.interp(np.median(nearest) if counts else 0, *_GUESSES)
+    guess = np.interp(crowding, *_GUESSES)
     usual = np.median([*apart, guess])
     sums, sizes = np.bincount(labels, apart, len(counts)), np.bincount(labels, None, len(counts))
     spread = (sums + POOLING * usual) / (sizes + POOLING)

@@ -15,6 +15,7 @@ from relsage.qualitative.sketches.naming import Named, place
 from relsage.sketch.encoding import AS_DRAWN, OUTLINED, Encoder, Reading, readings_of
 from relsage.sketch.inspection import ItemView, case_text, view_item
 from relsage.sketch.pools import Found
+from relsage.sketch.retrieval import multiplier
 from relsage.sketch.state import State
 
 FACTS_SHOWN = 4
@@ -35,7 +36,7 @@ class PartMatch(msgspec.Struct, frozen=True):
     case: str  # the part's facts under that reading, for `Case.parse`
     item: ItemView
     similarity: float  # S / √(BT)
-    factor: float  # the level's share over its number of parts; in the paper, × distinct items
+    factor: float  # the level's share over its number of parts, times the paper's multiplier
     evidence: float
     lead: float  # this evidence, less what the part gives the label that it is compared with
     shared: tuple[str, ...]  # worded for the drawing as it is, even if it was read in a mirror
@@ -71,9 +72,9 @@ class Matched(msgspec.Struct, frozen=True):
     found: Found
 
     def factor(self) -> float:
-        items, settings = self.found.items[self.label].tolist(), self.state.settings
-        variety = len(set(items)) if settings.count_distinct else 1
-        return settings.levels[self.level].share * variety / len(items)
+        settings = self.state.settings
+        times = int(multiplier(self.found, settings)[self.label, 0])
+        return settings.levels[self.level].share * times / len(self.cases)
 
     def parts(self) -> Iterator[tuple[int, Reading, list[int], list[int], float, float]]:
         """Each one's item, reading, own facts, item's facts, similarity and evidence."""
@@ -103,6 +104,7 @@ def describe_matches(
 ) -> Iterator[PartMatch]:
     state, level, label = matched.state, matched.level, matched.label
     facts, (kinds, outlines) = state.levels[level].facts, _sites(encoder, level, named)
+    factor = matched.factor()
     for part, (item, reading, own, stated, similarity, evidence) in enumerate(matched.parts()):
         worded = in_mirror if reading.mirrored else str
         shared, missing, extra = (
@@ -118,7 +120,7 @@ def describe_matches(
             case=case_text(facts, own),
             item=view_item(state, level, label, item, reading.mirrored),
             similarity=similarity,
-            factor=matched.factor(),
+            factor=factor,
             evidence=evidence,
             lead=evidence - float(rival_evidence[part]),
             shared=shared,

@@ -1,54 +1,45 @@
-"""Which labels are handed: a mirror turns them into another label, so they are not read in one."""
+"""Labels compared by their first examples, as wholes: which are twins, and how alike they are.
+
+A drawing is read in a mirror too, unless that leaves a choice between twins.
+"""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from relsage.analogy.aligned.bits import pack
+from relsage.analogy.aligned.bits import Bits, pack
 from relsage.analogy.aligned.nearest import cosines
-from relsage.arrays import Flags, Indices, Singles, grown
+from relsage.arrays import Flags, Indices
 from relsage.qualitative.sketches import whole
 from relsage.sketch.pools import LevelPools
 
-NEARER = 0.9  # a twin is within this share of the distance at which any label is as drawn
-COMMON = 0.4  # if this share of the labels are twins, handedness matters for all
-BLOCK = 256  # labels compared at once
+NEARER = 0.84  # a mirror takes a label to within this share of its distance from its twin
+LENIENCE = 0.7  # shared among the labels: the fewer they are, the rarer is a likeness by chance
+CONTENDERS = 3  # the labels, with the best, among which its twin is looked for
+SAMPLE = 64  # labels whose crowding stands for that of all
 _AREAS = pack(np.array([range(len(whole.FACTS))]) < len(whole.AREA_FACTS))  # what a mirror changes
 
 
-class Mirrors(NamedTuple):
-    """For each label, how near the other labels' first examples come to its own, as wholes."""
-
-    as_drawn: Singles  # the highest cosine
-    mirrored: Singles  # the same in a mirror
-    twins: Indices  # the label that gives that
-    handed: Flags
-
-    def extended(self, levels: Sequence[LevelPools], count: int) -> "Mirrors":
-        """For `count` labels, of which these are the first."""
-        known = len(self.handed)
-        if count == known:
-            return self
-        as_drawn, mirrored, twins, handed = (grown(column, count)[:count].copy() for column in self)
-        firsts = [each.first_parts for each in levels if each.level.parts == "whole"]
-        if not firsts:
-            return Mirrors(as_drawn, mirrored, twins, handed)
-        cases = firsts[0].cases[np.unique(firsts[0].labels, return_index=True)[1]] & _AREAS
-        sides = np.ascontiguousarray(cases.transpose(1, 0, 2))
-        for start in range(known, count, BLOCK):
-            stop = min(start + BLOCK, count)
-            for side, highest in enumerate((as_drawn, mirrored)[: len(sides)]):
-                near = np.tril(cosines(sides[side, start:stop], sides[0, :stop]), start - 1)
-                highest[start:stop] = near.max(axis=1)
-                if side:
-                    twins[start:stop] = near.argmax(axis=1)
-                    closer = near.max(axis=0) > highest[:stop]
-                    twins[:stop][closer] = start + near.argmax(axis=0)[closer]
-                highest[:stop] = np.maximum(highest[:stop], near.max(axis=0))
-        handed = 1 - mirrored < NEARER * (1 - as_drawn)
-        handed[twins[handed]] = True
-        return Mirrors(as_drawn, mirrored, twins, handed | (handed.mean() >= COMMON))
+def portraits(levels: Sequence[LevelPools]) -> Bits:
+    """[label, side, word], or no rows if no level is of the whole."""
+    for first in (each.first_parts for each in levels if each.level.parts == "whole"):
+        return first.cases[np.unique(first.labels, return_index=True)[1]] & _AREAS
+    return np.zeros((0, 1, 0), np.uint64)
 
 
-NO_MIRRORS = Mirrors._make(np.zeros(0, kind) for kind in ("f", "f", int, bool))
+def is_between_twins(portraits: Bits, finalists: Indices) -> Flags:
+    """[drawing], given each one's best labels, [rank, drawing]."""
+    found = np.zeros(finalists.shape[1], np.bool_)
+    if portraits.shape[1] > 1:
+        for drawing, (best, *others) in enumerate(finalists[:CONTENDERS].T.tolist()):
+            as_drawn, mirrored = 1 - cosines(portraits[best], portraits[others, 0])
+            found[drawing] = (mirrored < (NEARER + LENIENCE / len(portraits)) * as_drawn).any()
+    return found
+
+
+def crowding(portraits: Bits) -> float:
+    """The median of the labels' cosines with the nearest other."""
+    cases = portraits[:SAMPLE, 0].copy()
+    if len(cases) < 2:
+        return 0.0
+    return float(np.median((cosines(cases, cases) - np.eye(len(cases))).max(axis=1)))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import compress, islice
+from itertools import islice
 from typing import Any, Self
 
 import msgspec
@@ -25,7 +25,8 @@ from relsage.storage.archive import Arrays
 
 BATCH = 256  # drawings held at once while classifying a stream
 SLICE = 64
-_FORMAT_1 = {"rivals": 1_000_000, "own_standard": False}  # settings that its files do not state
+# Settings that files of format 1 do not state, and had other values then.
+_FORMAT_1 = {"rivals": 1_000_000, "own_standard": False, "ties_by_total": False}
 
 
 class _Manifest(msgspec.Struct):
@@ -58,12 +59,6 @@ class SketchModel(Learner):
         return dict(self._state.counts)
 
     @property
-    def handed(self) -> tuple[str, ...]:
-        """The labels that are not read in a mirror, since their examples show that it matters."""
-        state = self._state
-        return tuple(compress(state.labels, state.mirrors.handed))
-
-    @property
     def summary(self) -> str:
         return f"{len(self.labels):,} labels, from {len(self._state.examples):,} drawings"
 
@@ -94,7 +89,7 @@ class SketchModel(Learner):
                 for number, distance in distances(levels, encoded, owners, ranks):
                     new[number] = msgspec.structs.replace(new[number], distance=distance)
                 examples = (*state.examples, *new)
-                self._state = State.of(self.settings, levels, examples, state.mirrors)
+                self._state = State.of(self.settings, levels, examples)
 
     def drop(self, label: str) -> None:
         """Forget a label, as if its examples had never been learned."""

@@ -86,7 +86,7 @@ def gather(
             evidence=float(row @ figures[:, 0]),
             lead=float(row @ figures[:, 1]),
             similarity=float(np.average(figures[:, 2], weights=row * figures[:, 3])),
-            learned=_learned(state, levels[0].label, credit.most_common(1)[0][0], encoder, shape),
+            learned=_learned(state, credit.most_common(1)[0][0], encoder, shape),
         )
 
 
@@ -111,7 +111,7 @@ def _shares(encoder: Encoder, level: int, matches: Sequence[PartMatch]) -> Doubl
     return np.asarray(shares / shares.sum(axis=0))
 
 
-def _learned(state: State, label: int, number: int, drawing: Encoder, shape: int) -> Learned:
+def _learned(state: State, number: int, drawing: Encoder, shape: int) -> Learned:
     example = state.examples[number]
     try:
         ink = Ink.from_strokes(example.strokes(), layout="points")
@@ -119,7 +119,6 @@ def _learned(state: State, label: int, number: int, drawing: Encoder, shape: int
         return Learned(example.source)
     encoder, counterpart = Encoder(ink, state.settings), CONTOUR
     named, readings = named_shapes(encoder), readings_of(_SHAPES, state.settings)
-    readings = readings[:1] if state.mirrors.handed[label] else readings
     if shape != CONTOUR and len(named) > 1:
         own, theirs = (
             drawing.graded_cases(_SHAPES, readings),

@@ -106,18 +106,15 @@ class LevelPools(NamedTuple):
         kept = whole.take(groups >= 0, groups=groups, sources=sources)
         return self._split(kept, rows_of(firsts, firsts.labels >= 0), totals)
 
-    def retrieve(self, drawings: Sequence[Bits], wanted: Flags, handed: Flags) -> Found:
-        """The best items in the pools that are `wanted`, [label, drawing].
-
-        A pool that is `handed` is not read in a mirror.
-        """
+    def retrieve(self, drawings: Sequence[Bits], wanted: Flags, *, mirror: bool) -> Found:
+        """The best items in the pools that are `wanted`, [label, drawing]."""
         probes = self._probes(drawings)
-        unmirrored = probes._replace(readings=probes.readings * (1 - probes.readings[:, 1:]))
+        if not mirror:
+            probes.readings[probes.readings[:, 1] == 1, 0] = 0
         means = np.zeros((*wanted.shape, 2))
         best = np.zeros((len(wanted), len(probes.parts), 2), np.int64)
         for label in np.flatnonzero(wanted.any(axis=1)).tolist():
-            read = unmirrored if handed[label] else probes
-            self.indexes[label].search(read, wanted[label], means[label], best[label])
+            self.indexes[label].search(probes, wanted[label], means[label], best[label])
         return Found(means[..., 0], means[..., 1], best[..., 0], best[..., 1], probes.starts)
 
     def like_first(self, drawings: Sequence[Bits], label: int) -> Doubles:

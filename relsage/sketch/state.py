@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from relsage.analogy.aligned.bits import Bits
 from relsage.arrays import Doubles
 from relsage.errors import InputError, nearest_words
 from relsage.sketch.examples import Example, clean_label
 from relsage.sketch.familiarity import standards
-from relsage.sketch.mirrors import NO_MIRRORS, Mirrors
+from relsage.sketch.mirrors import crowding, portraits
 from relsage.sketch.pools import LevelPools
 from relsage.sketch.settings import SketchSettings
 
@@ -22,22 +23,17 @@ class State(NamedTuple):
     levels: list[LevelPools]
     examples: tuple[Example, ...]
     counts: Counter[str]  # of each label's examples; a label's number is its place here
-    mirrors: Mirrors
+    portraits: Bits  # see `mirrors`
     standards: Doubles  # [label]: how far from its pools a drawing of it may be
 
     @classmethod
     def of(
-        cls,
-        settings: SketchSettings,
-        levels: list[LevelPools],
-        examples: tuple[Example, ...],
-        before: Mirrors = NO_MIRRORS,
+        cls, settings: SketchSettings, levels: list[LevelPools], examples: tuple[Example, ...]
     ) -> "State":
-        """With all that follows from these. `before` is for the labels that they began with."""
-        counts = Counter(example.label for example in examples)
-        mirrors = before.extended(levels, len(counts))
-        allowed = standards(examples, counts, mirrors.as_drawn)
-        return cls(settings, levels, examples, counts, mirrors, allowed)
+        """With all that follows from these."""
+        counts, wholes = Counter(example.label for example in examples), portraits(levels)
+        allowed = standards(examples, counts, crowding(wholes))
+        return cls(settings, levels, examples, counts, wholes, allowed)
 
     @property
     def labels(self) -> tuple[str, ...]:

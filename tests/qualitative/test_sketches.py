@@ -43,6 +43,14 @@ def test_cycles_that_share_edges_are_children_of_their_contour():
     assert all(nodes[n.parent].shape.covers(n.shape.centroid) for n in nodes if n.depth > 1)
 
 
+def test_a_cycles_sides_are_edges_beside_it_and_form_no_texture():
+    drawing = framed([box(0, 0, 10, 10), [(3, 5), (7, 5)], [(5, 0), (5, -4)]])
+    nodes = decompose(drawing, 0.15, sides=True)
+    assert [node.depth for node in nodes if node.is_side] == [1] * 5
+    assert outline(node for node in nodes if not node.is_side) == outline(decompose(drawing, 0.15))
+    assert find_textures(nodes, 2) == []
+
+
 def test_small_gaps_are_closed_and_wide_ones_are_not():
     assert outline(tree([circle(0, 0, 1, turns=0.98)])) == [(1, "cycle")]
     assert outline(tree([circle(0, 0, 1, turns=0.98)], gap=0)) == [(1, "edge")]

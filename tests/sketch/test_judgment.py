@@ -30,7 +30,7 @@ def test_mirror_images_are_told_apart_even_in_each_others_style():
     model = SketchModel()
     model.learn([(ink(arrow(3.5)), "right"), (ink(flipped(arrow(2))), "left")])
     model.learn(drawings(1, labels=("house", "face", "ladder", "cross")))
-    assert model.handed == ("right", "left")
+    assert not any(part.reading.mirrored for part in model.explain(ink(arrow(2))).parts)
     assert model.predict(ink(arrow(2))).label == "right"
     assert model.predict(ink(flipped(arrow(3.5)))).label == "left"
 
@@ -40,7 +40,7 @@ def test_a_label_without_a_twin_is_also_its_mirror_image():
     model.learn(drawings(2))
     model.drop("left")
     found = model.predict(ink(SYMBOLS["left"]))
-    assert (model.handed, found.label, found.unknown) == ((), "right", False)
+    assert (found.label, found.unknown) == ("right", False)
 
 
 def test_a_mirrored_match_is_worded_for_the_drawing_as_it_is():

@@ -22,15 +22,19 @@ from relsage.storage import archive as storage
 from tests.sketch.drawings import SYMBOLS, circle, drawings
 
 CONFIGS = [None, "tu-berlin-paper", "coloring-book-paper"]
+GRIDS = SketchSettings(
+    (Level("squares"), Level("patches")), count_distinct=True, own_standard=False
+)
 
 
 def trained(config=None, count=4):
-    model = SketchModel(read_config(config, "sketch", SketchSettings))
+    is_name = not isinstance(config, SketchSettings)
+    model = SketchModel(read_config(config, "sketch", SketchSettings) if is_name else config)
     model.learn(drawings(count))
     return model
 
 
-@pytest.fixture(scope="module", params=CONFIGS)
+@pytest.fixture(scope="module", params=[*CONFIGS[:2], GRIDS])
 def model(request):
     return trained(request.param)
 
@@ -70,6 +74,7 @@ def test_the_public_matcher_reproduces_the_score(model):
         for number, level in enumerate(model.settings.levels, 1):
             parts = [part for part in explanation.parts if part.level == number]
             variety = len({part.item.id for part in parts}) if model.settings.count_distinct else 1
+            variety *= len(parts) if model.settings.count_parts else 1
             for part in parts:
                 mapping = match(
                     Case.parse(part.item.case), Case.parse(part.case), flat, anchors=roles

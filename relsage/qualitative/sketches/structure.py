@@ -62,7 +62,7 @@ class _Part(NamedTuple):
 
 
 def encode_levels(
-    nodes: Sequence[Node], textures: Sequence[Texture], levels: int
+    nodes: Sequence[Node], textures: Sequence[Texture], levels: int, near: float = NEAR
 ) -> Iterator[Parts]:
     """Each level's parts. The last level takes the rest of the tree."""
     level_of = [min(node.depth, levels) for node in nodes]
@@ -73,7 +73,7 @@ def encode_levels(
         if here and not parts:  # all is texture, which needs a part to be said of
             parts = [_hull_part([nodes[number] for number in here])]
         nearby = [texture for texture in textures if 0 <= level_of[texture.members[0]] - level <= 1]
-        yield _describe(parts, nearby)
+        yield _describe(parts, nearby, near)
 
 
 def describe_whole(nodes: Sequence[Node]) -> list[Statement]:
@@ -82,7 +82,9 @@ def describe_whole(nodes: Sequence[Node]) -> list[Statement]:
     if not parts:
         return [("emptyEncoding", PART)]
     stated: list[Statement] = [(f, f"part{n}") for n, p in enumerate(parts) for f in p.attributes]
-    for number, role, other, distance in _neighbors(np.array([p.shape for p in parts], object)):
+    for number, role, other, distance in _neighbors(
+        np.array([p.shape for p in parts], object), NEAR
+    ):
         functor, *roles = _POSITIONS[role]
         stated.append((functor, *(f"part{number if each == PART else other}" for each in roles)))
         if distance < TOUCHING:
@@ -117,18 +119,18 @@ def _hull_part(nodes: Sequence[Node]) -> _Part:
     return _Part(HULL, points, shape, functors)
 
 
-def _describe(parts: Sequence[_Part], textures: Sequence[Texture]) -> Parts:
+def _describe(parts: Sequence[_Part], textures: Sequence[Texture], near: float) -> Parts:
     holds = np.zeros((1, max(len(parts), 1), len(FACTS)), np.bool_)
     if not parts:
         holds[0, 0, _NUMBERS["emptyEncoding", PART]] = True
         return Parts(holds, [EMPTY], [np.zeros((0, 2))])
     shapes = np.array([part.shape for part in parts], object)
     statements: list[list[Statement]] = [[(f, PART) for f in part.attributes] for part in parts]
-    for number, role, other, distance in _neighbors(shapes):
+    for number, role, other, distance in _neighbors(shapes, near):
         statements[number] += [_POSITIONS[role], *((f, role) for f in parts[other].attributes)]
         if distance < TOUCHING:
             statements[number].append(("connected", PART, role))
-    for number, texture in _nearest_textures(shapes, textures):
+    for number, texture in _nearest_textures(shapes, textures, near):
         role = f"{texture.kind}Texture"
         statements[number].append((rcc8(shapes[number], texture.region), PART, role))
         statements[number] += [(functor, role) for functor in texture.attributes]
@@ -137,7 +139,7 @@ def _describe(parts: Sequence[_Part], textures: Sequence[Texture]) -> Parts:
     return Parts(holds, [part.kind for part in parts], [part.points for part in parts])
 
 
-def _neighbors(shapes: Any) -> Iterator[tuple[int, str, int, float]]:
+def _neighbors(shapes: Any, near: float) -> Iterator[tuple[int, str, int, float]]:
     """A part, a role, the part that fills it, and their distance."""
     if len(shapes) < 2:
         return
@@ -148,7 +150,7 @@ def _neighbors(shapes: Any) -> Iterator[tuple[int, str, int, float]]:
     sides = np.rint(np.arctan2(dy, dx) / (np.pi / 2)).astype(int)
     roles, filled = list(NEIGHBORS), set()
     for pair in np.lexsort((np.hypot(dx, dy), distances > TOUCHING)):
-        if distances[pair] < NEAR:
+        if distances[pair] < near:
             a, b, side = int(first[pair]), int(second[pair]), sides[pair]
             for number, role, other in ((a, roles[side % 4], b), (b, roles[(side + 2) % 4], a)):
                 if (number, role) not in filled:
@@ -156,10 +158,12 @@ def _neighbors(shapes: Any) -> Iterator[tuple[int, str, int, float]]:
                     yield number, role, other, distances[pair]
 
 
-def _nearest_textures(shapes: Any, textures: Sequence[Texture]) -> Iterator[tuple[int, Texture]]:
+def _nearest_textures(
+    shapes: Any, textures: Sequence[Texture], near: float
+) -> Iterator[tuple[int, Texture]]:
     """For each part, the nearest texture of each kind, if it is near."""
     for kind in ATTRIBUTES:
         if alike := [texture for texture in textures if texture.kind == kind]:
             distances = shapely.distance(shapes[:, None], [texture.region for texture in alike])
-            for number in np.flatnonzero(distances.min(axis=1) < NEAR):
+            for number in np.flatnonzero(distances.min(axis=1) < near):
                 yield int(number), alike[distances[number].argmin()]

@@ -15,7 +15,6 @@ from relsage.qualitative.sketches.tree import CYCLE, EDGE, Node
 
 THRESHOLD = 0.7
 CUTOFF = 0.2
-FEWEST_MEMBERS = 3  # two wheels or two eyes are parts
 MARGIN = 0.01  # gives a row of lines an inside
 
 ATTRIBUTES = {EDGE: edges.ATTRIBUTES, CYCLE: PAPER_ATTRIBUTES | FURTHER_ATTRIBUTES | tree.SIZES}
@@ -40,11 +39,16 @@ class Texture(NamedTuple):
     attributes: tuple[str, ...]
 
 
-def find_textures(nodes: Sequence[Node]) -> list[Texture]:
-    """The generalizations of each cycle's children, and of the outermost nodes."""
+def find_textures(nodes: Sequence[Node], fewest: int = 3) -> list[Texture]:
+    """The generalizations of each cycle's children, and of the outermost nodes.
+
+    Each has at least the `fewest` members. The sides of a cycle are in none.
+    """
     groups = [2 * (node.parent + 1) + (node.kind == EDGE) for node in nodes]
     crowds = Counter(groups)
-    candidates = np.flatnonzero([crowds[group] >= FEWEST_MEMBERS for group in groups])
+    candidates = np.flatnonzero(
+        [crowds[g] >= fewest and not n.is_side for g, n in zip(groups, nodes, strict=True)]
+    )
     if len(candidates) == 0:
         return []
     described = (nodes[number].attributes() for number in candidates.tolist())
@@ -53,7 +57,7 @@ def find_textures(nodes: Sequence[Node]) -> list[Texture]:
     homes = pools.add(pack(holds), np.array(groups)[candidates], candidates)
     shown = unpack(pools.items.visible, len(_FUNCTORS))
     textures = []
-    for item in np.flatnonzero(pools.items.sizes >= FEWEST_MEMBERS):
+    for item in np.flatnonzero(pools.items.sizes >= fewest):
         members = candidates[homes == item].tolist()
         region = hull([nodes[member] for member in members])
         functors = tuple(_FUNCTORS[fact] for fact in shown[item].nonzero()[0])

@@ -1,5 +1,6 @@
 """The decomposition tree: edge cycles and loose edges, from the outer contour inward."""
 
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from relsage.qualitative.sketches.frame import Frame
 
 EDGE, CYCLE = "edge", "cycle"
 ROOT = -1
+ON_A_LINE = 1e-7
 SMALLEST_AREA = 0.004  # in the frame, where the drawing covers about 3: less is a slip of the pen
 
 SIZES = {
@@ -36,6 +38,7 @@ class Node(NamedTuple):
     size: float  # an edge's length, a cycle's area
     parent: int  # the position of the cycle that holds it, or ROOT
     depth: int  # from 1
+    is_side: bool = False  # an edge of a cycle
 
     def attributes(self) -> tuple[str, ...]:
         if self.kind == EDGE:
@@ -47,12 +50,15 @@ def size_of(area: float) -> str:
     return list(SIZES)[sum(area > bound for bound in _SIZE_BOUNDS)]
 
 
-def decompose(drawing: Frame, gap: float, *, cycles: bool = True) -> list[Node]:
+def decompose(
+    drawing: Frame, gap: float, *, cycles: bool = True, sides: bool = False
+) -> list[Node]:
     """Cycles, largest first, then the edges that bound none. A node comes after its parent.
 
-    Cycles that share edges are the children of the contour around them all.
+    Cycles that share edges are the children of the contour around them all. With `sides`, the
+    cycles' own edges come last, each beside the largest cycle that it bounds.
     """
-    lines = network(drawing, gap)
+    lines = everything = network(drawing, gap)
     regions = lines[:0]
     if cycles:
         faces, *loose = shapely.polygonize_full(lines)
@@ -71,7 +77,17 @@ def decompose(drawing: Frame, gap: float, *, cycles: bool = True) -> list[Node]:
         depth = 1 if parent == ROOT else nodes[parent].depth + 1
         kind = CYCLE if number < len(regions) else EDGE
         nodes.append(Node(kind, points, shapes[number], sizes[number], parent, depth))
-    return nodes
+    return [*nodes, *_sides(everything, regions, nodes)] if sides else nodes
+
+
+def _sides(lines: Shapes, regions: Shapes, nodes: Sequence[Node]) -> Iterator[Node]:
+    rings = shapely.get_exterior_ring(regions)
+    for points in cut_at_corners(lines):
+        line, inside = shapely.linestrings(points), shapely.points(points[:2].mean(axis=0))
+        for cycle in np.flatnonzero(shapely.dwithin(rings, inside, ON_A_LINE))[:1].tolist():
+            yield Node(
+                EDGE, points, line, line.length, nodes[cycle].parent, nodes[cycle].depth, True
+            )
 
 
 def _regions(faces: Shapes) -> Shapes:
