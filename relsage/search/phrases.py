@@ -32,6 +32,11 @@ _SPELLED_OUT = {
     r"\bnothing\b": "no thing",
     r"\bevery(one|body)\b": "every person",
     r"\b(as well as|along with)\b|&": " and ",
+    r"\bw/o\b": " without ",
+    r"\bw(/|\b(?= ))": " with ",
+    r"^where('?s| is| are) (?=the|my)": "",
+    r"\b(each other|one another)\b": "another",
+    r"\b(teh|the same)\b": "the",
     ";": ",",
     r"(?<=ing) on (the )?top of\b": " on",
 }
@@ -47,6 +52,7 @@ _ADJECTIVES = _set(
     dark light big large small little tiny tall short long old young new empty full open wet
     wooden metal glass"""
 )
+_MOTIONS = frozenset(map(stem, ("jump", "run", "walk", "fly", "race", "turn")))
 _JOINTS = {
     **dict.fromkeys(("and", "but", "plus", "while", ",", "where", "whereas"), "and"),
     **dict.fromkeys(("or", "nor"), "or"),
@@ -62,7 +68,7 @@ class NounPhrase:
     count: Count = field(default_factory=Count)
     adjectives: list[str] = field(default_factory=list)
     article: str = ""
-    is_pronoun: bool = False
+    pronoun: str = ""
 
 
 @dataclass
@@ -178,9 +184,8 @@ class Cutter:
             self._at += 1
         elif length and places and (self._peek() == "with" or is_place(places[0])):
             # The place can be checked, even if what is done there cannot.
-            is_bare = (
-                bool(predicates) and not self._words.is_posture(word) and self._peek() != "with"
-            )
+            has_no_object = self._words.is_posture(word) or stem(word) in _MOTIONS
+            is_bare = bool(predicates) and not has_no_object and self._peek() != "with"
             if not is_bare and not (predicates and all(map(is_place, predicates))):
                 unchecked = unchecked or [word]
                 self._at += length
@@ -210,7 +215,9 @@ class Cutter:
             else:
                 break
         if not self._peek() or self._peek() in _JOINTS or self._peek() in _PRONOUNS:
-            phrase.is_pronoun = self._peek() in _PRONOUNS or phrase.article == "her"
+            phrase.pronoun = (
+                self._peek() if self._peek() in _PRONOUNS else "her" * (phrase.article == "her")
+            )
             self._at += self._peek() in _PRONOUNS
             return phrase
         while self._is_modifier():

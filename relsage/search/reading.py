@@ -9,12 +9,14 @@ from relsage.lexicon.categories import Category, category
 from relsage.lexicon.matching import nearest_labels
 from relsage.lexicon.predicates import implied_by, meaning, place_of, stem
 from relsage.scene import word_key
+from relsage.search.idioms import without_idioms
 from relsage.search.phrases import Cutter, NounPhrase, Phrase, VerbPhrase, is_small_word, tokens_of
 from relsage.search.query import ANY, Link, Query, Thing
 from relsage.search.words import Words
 
 MAX_LETTERS, MAX_WORDS = 1000, 60
 _ALIVE = {"person", "animal"}
+_MUTUAL = {"hug", "kiss", "greet", "face"}
 _PLACES = {"ground", "backdrop", "setting"}
 
 
@@ -32,10 +34,10 @@ def read_query(
     if phrases is None:
         tokens = tokens_of(word_key(text))
         mended = [x if is_small_word(x) else words.mended(x) or x for x in tokens]
-        query.notes += [
-            f"{a!r} is read as {b!r}" for a, b in zip(tokens, mended, strict=True) if a != b
-        ]
-        phrases = list(Cutter(mended, words).phrases())
+        plain, idioms = without_idioms(" ".join(mended), words.has)
+        changes = [*zip(tokens, mended, strict=True), *idioms.items()]
+        query.notes += [f"{a!r} is read as {b!r}" for a, b in changes if a != b]
+        phrases = list(Cutter(plain.split(), words).phrases())
     _Builder(query, words, open_labels=open_labels).build(phrases)
     if not query.things:
         raise InputError(
@@ -152,13 +154,19 @@ class _Builder:
             self._name_unchecked(verb)
             self._subjects[-1].words += f" {verb.words}"
             return
+        if noun and self._chain and verb.is_place and _is_own_part(noun):
+            words = f"{verb.words} {noun.article} {noun.heads[0]}"
+            self._unchecked(words, f"{words!r} is not checked")
+            return
+        if _is_mutual(verb, noun) and (first := self._subjects[-1]).labels:
+            first.least, noun = max(first.least - 1, 1), NounPhrase(list(first.labels))
         self._link(self._owners(verb, noun, joints), verb, noun or NounPhrase([]), denied=denied)
 
     def _is_absolute(self, noun: NounPhrase, *, denied: bool) -> bool:
         """Takes "a table with a pizza on it", if that is what comes."""
         verb, pronoun = [*self._rest[:2], "", ""][:2]
         if not (
-            isinstance(verb, VerbPhrase) and isinstance(pronoun, NounPhrase) and pronoun.is_pronoun
+            isinstance(verb, VerbPhrase) and isinstance(pronoun, NounPhrase) and pronoun.pronoun
         ):
             return False
         del self._rest[:2]
@@ -188,7 +196,8 @@ class _Builder:
             return [last] if is_actor or _kind(last) == "person" else [owner]
         if kind in _PLACES or kind == "garment" or verb.words == "with" or _kind(last) in _PLACES:
             return [owner]
-        held = any(
+        held = before.words == "with" and _kind(owner) in _ALIVE
+        held |= any(
             "has" in implied_by(word) or meaning(word) == "ride" for word in before.predicates
         )
         is_seat = noun is not None and singular("".join(noun.heads)) in (
@@ -199,7 +208,8 @@ class _Builder:
             "chair",
         )
         is_support = meaning(verb.words) in ("on", "in") and not (held or is_seat)
-        return [last] if (after_place and before.is_place) or is_support else [owner]
+        goes_on = after_place and before.is_place and meaning(before.words) not in ("on", "in")
+        return [last] if (goes_on and not held) or is_support else [owner]
 
     def _link(
         self, owners: list[Thing], verb: VerbPhrase, noun: NounPhrase, *, denied: bool
@@ -215,6 +225,9 @@ class _Builder:
             self._unchecked("the same", f"whether it is the same {known.words} is not checked")
         other = self._thing(NounPhrase(list(known.labels)) if known else noun, denied=denied)
         self._chain.append((owner, verb, other))
+        if verb.words == "with" and _kind(owner) != "person" and (deeds := self._deeds_of(other)):
+            owner.links.append(Link(deeds, other, True, deeds[0]))  # a horse with a rider
+            return
         if _is_company(owner, verb, other):
             self._query.things.append(other)
             return
@@ -240,10 +253,12 @@ class _Builder:
 
     def _earlier(self, noun: NounPhrase, besides: Collection[Thing] = ()) -> Thing | None:
         """What `it`, or `the horse`, refers back to."""
-        if not (noun.is_pronoun or noun.article == "the"):
+        if not (noun.pronoun or noun.article == "the"):
             return None
         labels = tuple(self._words.noun(head).label for head in noun.heads)
-        fitting = (x for x in reversed(self._named) if noun.is_pronoun or x.labels == labels)
+        fitting = (x for x in reversed(self._named) if noun.pronoun or x.labels == labels)
+        if noun.pronoun in ("him", "her", "he", "she"):
+            fitting = (x for x in fitting if _kind(x) in _ALIVE)
         return next((x for x in fitting if x not in besides and not x.is_denied), None)
 
     def _thing(self, noun: NounPhrase, *, denied: bool) -> Thing:
@@ -290,11 +305,18 @@ class _Builder:
             self._query.notes.append(note)
 
     def _add_own_deed(self, thing: Thing) -> None:
+        deeds = self._deeds_of(thing)
+        said = {
+            x for link in thing.links for word in link.predicates for x in (word, *implied_by(word))
+        }
+        if deeds and said.isdisjoint(deeds):
+            thing.links.append(Link(deeds, Thing(())))
+
+    def _deeds_of(self, thing: Thing) -> tuple[str, ...]:
         """A surfer is a person who surfs."""
         word = singular(thing.narrower.get("person", ""))
-        deeds = self._words.forms_of(word.removesuffix("er")) if word.endswith("er") else ()
-        if deeds and not thing.links and word != "worker":
-            thing.links.append(Link(tuple(deeds), Thing(())))
+        is_doer = word.endswith("er") and word != "worker"
+        return tuple(self._words.forms_of(word.removesuffix("er"))) if is_doer else ()
 
     def _add_no_exception(self, thing: Thing) -> None:
         """ "Everyone wears a hat" also says that nobody does not."""
@@ -307,6 +329,18 @@ class _Builder:
                 (1 + (other.most or 0), None) if other.is_denied else (0, other.least - 1)
             )
             self._query.things.append(Thing(thing.labels, 0, 0, [link]))
+
+
+def _is_own_part(noun: NounPhrase) -> bool:
+    is_part = bool(noun.heads) and category(noun.heads[0]) == "part"
+    return is_part and noun.article in ("his", "her", "their", "its", "my")
+
+
+def _is_mutual(verb: VerbPhrase, noun: NounPhrase | None) -> bool:
+    """As in "dogs facing each other", or "people hugging"."""
+    if noun is None:
+        return not _MUTUAL.isdisjoint(verb.predicates)
+    return noun.article == "another" and not noun.heads
 
 
 def _is_company(owner: Thing, verb: VerbPhrase, other: Thing) -> bool:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from relsage.analogy import Case, MatchSettings, Pools, RetrievalSettings, SageSettings, match
-from relsage.analogy.aligned import nearest, reference, vote
+from relsage.analogy.aligned import folded, nearest, reference, vote
 from relsage.analogy.aligned.bits import pack, unpack
 from relsage.analogy.aligned.pools import AlignedPools
 
@@ -38,8 +38,9 @@ def noisy_copies(seed, count, kinds=3, noise=0.08):
 @given(two_cases)
 def test_the_references_similarities_are_smes(rows):
     cases = list(map(case_of, rows))
-    expected = match(*cases, anchors=ROLES)[0].normalized()
-    assert reference.similarity(*rows, scores_of(FACTS)) == pytest.approx(expected)
+    for by, name in enumerate(("mean", "target")):
+        expected = match(*cases, anchors=ROLES)[0].normalized(name)
+        assert reference.similarity(*rows, scores_of(FACTS), by) == pytest.approx(expected)
     even = match(*cases, MatchSettings(trickle_down=0), anchors=ROLES)[0]
     assert reference.cosine(*rows) == pytest.approx(even.normalized("geometric"))
 
@@ -57,16 +58,20 @@ def test_the_references_match_is_smes_score_less_what_each_case_pays(rows, seed)
     )
 
 
-@given(seeds)
-def test_the_shortlist_is_the_best_by_cosine_scored_by_similarity(seed):
+@given(seeds, st.sampled_from([1, 4]), st.booleans(), st.booleans())
+def test_the_shortlist_is_the_closest_scored_by_similarity(seed, weight, unit_vectors, by):
     probe, *items = rows = noisy_copies(seed, 21)
-    pools = AlignedPools(scores_of(FACTS), threshold=1, cutoff=0)
+    pools = AlignedPools(scores_of(FACTS[:40]), threshold=1, cutoff=0, unit_vectors=unit_vectors)
+    pools.widen(scores_of(FACTS[40:]), weight)
     pools.add(pack(rows[1:]), np.zeros(20, np.int64), np.arange(20), merge=False)
-    (found,), (scores,) = pools.retrieve(pack(rows[:1]), np.arange(20))
-    cosines = np.array([reference.cosine(item, probe) for item in items])
-    assert np.sort(cosines[found]) == pytest.approx(np.sort(cosines)[-5:])
+    (found,), (scores,) = pools.retrieve(pack(rows[:1]), np.arange(20), by_probe=by)
+    times = np.where(np.arange(len(FACTS)) < 40, 1, weight)
+    near = np.array(
+        [reference.closeness(i, probe, times, unit_vectors=unit_vectors) for i in items]
+    )
+    assert np.sort(near[found]) == pytest.approx(np.sort(near)[-5:])
     assert scores == pytest.approx(
-        [reference.similarity(items[n], probe, scores_of(FACTS)) for n in found]
+        [reference.similarity(items[n], probe, scores_of(FACTS) * times, by) for n in found]
     )
 
 
@@ -109,7 +114,7 @@ def test_each_item_votes_its_weight_times_the_exp_of_its_match(seed):
         np.array([0, 4, 8, 12]),
         np.full(12, 0.5, "f"),
     )
-    lists = vote.Shortlists(np.array([2]), np.array([[2, 0]], np.int32), gaps)
+    lists = vote.Shortlists(np.array([2]), np.array([[2, 0]], np.uint32), gaps)
     probes = vote.Probes(pack(cases), np.zeros(4, np.int64), factors)
     expected = np.zeros((4, 3))
     for probe, (cell, gap) in ((p, c) for p in range(4) for c in zip((2, 0), gaps[0], strict=True)):
@@ -123,6 +128,25 @@ def test_each_item_votes_its_weight_times_the_exp_of_its_match(seed):
     votes, totals = vote.pool_votes(vote.Vote(items, scores, lists, probes))
     assert votes == pytest.approx(expected, rel=1e-4, abs=0)
     assert totals == pytest.approx(expected.sum(axis=1) / 2, rel=1e-4, abs=0)
+
+
+@given(seeds, st.sampled_from([30, 148, 400]))
+def test_the_folded_vote_is_the_plain_one(seed, facts):
+    random = np.random.default_rng(seed)
+    sizes, pools = random.integers(1, 5, 40), random.integers(0, 3, 40)
+    counts, starts = random.integers(0, sizes[:, None] + 1, (40, facts)), np.array([0, 1, 22, 40])
+    local, costs, gaps, log_weights, parts = (
+        random.random(shape, np.float32) for shape in ((3, 3, facts), (3, 2), (2, 2, 2), 40, 40)
+    )
+    items = vote.Items(vote.padded(counts), sizes.astype("f"), pools, starts, parts)
+    scores = vote.Scores(vote.padded(local / 10), costs, log_weights)
+    lists = vote.Shortlists(np.array([2, 1]), np.array([[2, 1], [0, 0]], np.uint32), gaps)
+    rows, factors = np.array([0, 1, 0, 1]), random.random((2, 2), np.float32)
+    probes = vote.Probes(pack(random.random((4, facts)) < 0.3), rows, factors[rows])
+    quick = folded.pool_votes(folded.Folded.of(items, scores, pools), lists, probes, 3, 40)
+    plain = vote.pool_votes(vote.Vote(items, scores, lists, probes))
+    for ours, theirs in zip(quick, plain, strict=True):
+        assert ours == pytest.approx(theirs, rel=2e-4, abs=0)
 
 
 def both_sages(rows, facts, cutoff, reminded=None):
