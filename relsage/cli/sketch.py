@@ -88,7 +88,7 @@ def classify(
     for drawing, found in progress(zip(drawings, predictions, strict=True), "classifying"):
         source = drawing.source.encode(errors="backslashreplace").decode()
         if as_json:
-            flag = {"unknown": found.unknown, "familiarity": found.familiarity}
+            flag = {"unknown": found.unknown, "familiarity": found.familiarity, "none": found.none}
             print_json({"source": source, "labels": found.labels, **flag})
         else:
             ranked = ", ".join(f"{each.label} {each.score:.2f}" for each in found.labels)

@@ -1,6 +1,7 @@
 """What each part of a drawing matched in one label's pools, and for how much."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -62,7 +63,16 @@ class PartMatch(msgspec.Struct, frozen=True):
         ]
 
 
-class Matched(msgspec.Struct, frozen=True):
+class _Match(NamedTuple):
+    item: int
+    reading: Reading
+    own: list[int]  # the part's facts
+    stated: list[int]  # the item's
+    similarity: float
+    evidence: float
+
+
+class Matched(NamedTuple):
     """One level of one drawing, with what it retrieved from one label's pool."""
 
     state: State
@@ -76,8 +86,7 @@ class Matched(msgspec.Struct, frozen=True):
         times = int(multiplier(self.found, settings)[self.label, 0])
         return settings.levels[self.level].share * times / len(self.cases)
 
-    def parts(self) -> Iterator[tuple[int, Reading, list[int], list[int], float, float]]:
-        """Each one's item, reading, own facts, item's facts, similarity and evidence."""
+    def parts(self) -> Iterator[_Match]:
         pools, factor = self.state.levels[self.level], self.factor()
         readings, index = readings_of(pools.level, pools.settings), pools.indexes[self.label]
         items, read = self.found.items[self.label], self.found.readings[self.label]
@@ -86,17 +95,11 @@ class Matched(msgspec.Struct, frozen=True):
         for item, number, own, stated in zip(items.tolist(), read, owns, theirs, strict=True):
             reading, similarity = readings[number], reference.cosine(stated, own)
             worth = factor * similarity * reading.weight * index.weight(item, int(reading.mirrored))
-            yield (
-                item,
-                reading,
-                own.nonzero()[0].tolist(),
-                stated.nonzero()[0].tolist(),
-                similarity,
-                worth,
-            )
+            facts = np.flatnonzero(own).tolist(), np.flatnonzero(stated).tolist()
+            yield _Match(item, reading, *facts, similarity, worth)
 
     def evidence(self) -> Doubles:
-        return np.array([part[-1] for part in self.parts()])
+        return np.array([part.evidence for part in self.parts()])
 
 
 def describe_matches(

@@ -150,6 +150,7 @@ class LevelPools(NamedTuple):
         check_stored(np.array_equal(np.unique(whole.items.groups), range(len(totals))), "labels")
         check_stored(cases.shape[1:] == self.first_parts.cases.shape[1:], "first examples")
         check_stored(labels.shape == cases.shape[:1], "labels of first examples")
+        check_stored(np.array_equal(np.unique(labels), range(len(totals))), "first examples")
         return self._split(whole, FirstParts(cases, labels), totals)
 
     def _whole(self) -> AlignedPools:

@@ -71,7 +71,7 @@ def finalist_count(settings: SketchSettings) -> int:
 
 
 def rank(state: State, drawings: Sequence[Cases], wanted: Flags, *, mirror: bool) -> Ranking:
-    """Match each level's parts in the pools of the `wanted` labels that are still in the running."""
+    """Match each level's parts in the pools of the `wanted` labels that are still running."""
     settings, totals, wanted = state.settings, state.counts.values(), wanted.copy()
     evidence, mean_evidence, similarity, passed = np.zeros((4, *wanted.shape))
     founds, shares = [], sum(level.share for level in settings.levels)

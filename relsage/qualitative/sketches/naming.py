@@ -9,7 +9,7 @@ import shapely
 from relsage.arrays import Flags
 from relsage.ink import Points
 from relsage.qualitative.geons import describe_outline
-from relsage.qualitative.sketches.edges import CORNER_TOLERANCE, cut_at_corners, describe_edge
+from relsage.qualitative.sketches.edges import cut_at_corners, describe_edge
 from relsage.qualitative.sketches.frame import Frame
 from relsage.qualitative.sketches.marks import Chords
 from relsage.qualitative.sketches.regions import PIXEL, Regions
@@ -100,7 +100,7 @@ def _cycle_name(ring: Points, drawing: Frame) -> str:
 def _stroke_name(points: Points) -> str:
     if np.ptp(points, axis=0).max() < DOT:
         return "dot"
-    edges = cut_at_corners(np.array([shapely.linestrings(points).simplify(CORNER_TOLERANCE / 4)]))
+    edges = cut_at_corners(np.array([shapely.linestrings(points)]))
     if len(edges) > 1:
         return "angle" if len(edges) == 2 else "zigzag" if len(edges) > 3 else "bent line"
     curvature, _, direction = describe_edge(points, 0)
