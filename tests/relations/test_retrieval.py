@@ -8,9 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from relsage import RelationModel, lexicon
+from relsage.arrays import spans
 from relsage.lexicon.kin import KinIndex
 from relsage.lexicon.table import nouns
 from relsage.relations.pools.records import Group
+from relsage.relations.vote import recent_lists
 from relsage.relations.vote.label_classes import MAX_CLASSES, Centers
 from relsage.relations.vote.label_index import LabelIndex
 from relsage.relations.vote.likeness import Nearness, Words
@@ -31,18 +33,20 @@ def test_the_nearest_cells_are_taken_once_each_up_to_the_quota(vrd, seed, class_
     index = LabelIndex.of(vrd, vrd.voters_of(0), classes)
     gaps = (chance.random((2, 2, class_count)) ** chance.uniform(0.3, 3)).astype(np.float32)
     own = chance.integers(0, 30, 2) if class_count < 100 else np.array([-1, -1])
-    near = Nearness(own, gaps, np.argsort(gaps[:, 0]).astype(np.uint32))
+    near = Nearness(own, gaps, gaps[:, 1].min(axis=1), np.argsort(gaps[:, 0]).astype(np.uint32))
     found, _ = index.retrieve(Words("ab", None, None, None, near), np.array([[0, 1]]))
-    cells, labels = found.cells[: found.ends[0]], index.cells.labels
+    labels, starts, sizes = index.cells.labels, index.cells.starts, np.diff(index.cells.starts)
+    firsts, ends = starts.searchsorted(found.runs[: found.ends[0]].T)
+    cells = spans(firsts, ends)
     expected = gaps[[0, 1], [0, 1], classes[labels]] * (labels != own)
     assert len(set(cells)) == len(cells)
-    assert np.array_equal(found.gaps[: len(cells)], expected[cells])
+    assert np.array_equal(found.gaps[: len(ends)].repeat(ends - firsts, axis=0), expected[cells])
     taken, distances = np.isin(range(len(labels)), cells), expected.sum(axis=1)
-    unrelated = vrd.groups.pool[index.order[index.starts[:-1]]] == 0
+    unrelated = vrd.groups.pool[index.order[starts[:-1]]] == 0
     for section, quota in zip((~unrelated, unrelated), index.cells.quotas, strict=False):
         # A cell of the pair's own labels may count twice toward the quota: alone and in its block.
-        twice = index.cells.sizes[taken & section & (labels == own).any(axis=1)].sum()
-        assert index.cells.sizes[taken & section].sum() + twice >= quota >= (taken & section).sum()
+        twice = sizes[taken & section & (labels == own).any(axis=1)].sum()
+        assert sizes[taken & section].sum() + twice >= quota >= (taken & section).sum()
         assert distances[taken & section].max() <= distances[~taken & section].min() + 0.005
 
 
@@ -91,3 +95,12 @@ def test_a_label_that_shares_its_class_keeps_what_was_learned_of_it(tmp_path):
     assert list(loaded.predict_many(scenes)) == list(model.predict_many(scenes))
     right = [answer(loaded, s).predicate == s.relations[0].predicate for s in scenes[::4]]
     assert np.mean(right) > 0.9
+
+
+def test_answers_are_the_same_when_the_recent_lists_run_out_of_room(monkeypatch):
+    labels = RelationModel.pretrained("vrd").labels
+    scenes = [situation(labels[n % 17], BOX, None, labels[n % 5]) for n in range(60)]
+    expected = list(RelationModel.pretrained("vrd").predict_many(scenes))
+    monkeypatch.setattr(recent_lists, "RUNS", 4000)
+    model = RelationModel.pretrained("vrd")
+    assert list(map(model.predict, scenes)) == expected == list(model.predict_many(scenes))

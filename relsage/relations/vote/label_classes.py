@@ -11,9 +11,7 @@ import numpy as np
 from relsage.arrays import Indices, Singles
 
 MAX_CLASSES = 256
-import os
-
-_SHARED = int(os.environ.get("S", 64))  # classes for the rarer labels of a larger vocabulary
+_SHARED = 64  # classes for the rarer labels of a larger vocabulary
 _COMMON = 50  # examples, from which a label keeps a class to itself while there is room
 _ROUNDS = 4
 

@@ -146,9 +146,10 @@ def _meet_blocks(
     Says how many have been met, and the last step that is needed to fill the quota.
     """
     from_subject, from_object, last = words.gaps[pair[0], 0], words.gaps[pair[1], 1], _STEPS - 1
+    least = words.least_gaps[pair[1]]
     for kind in words.by_gap[pair[0]]:
         gap, block, end = from_subject[kind], np.uint64(starts[kind]), np.uint64(starts[kind + 1])
-        if np.int32(gap * _STEPS_PER_GAP) > last:
+        if np.int32((gap + least) * _STEPS_PER_GAP) > last:
             break
         reach = np.float32(np.inf if last == _STEPS - 1 else (last + 1.01) / _STEPS_PER_GAP - gap)
         first = met

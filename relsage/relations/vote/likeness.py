@@ -60,6 +60,7 @@ class Nearness(NamedTuple):
 
     own_labels: Indices  # the label that it is read as, if that shares its class; or else -1
     gaps: Singles  # [word, role, class]: 0 for the same, and about 1 for nothing in common
+    least_gaps: Singles  # [word]: as an object
     by_gap: NDArray[np.uint32]  # [word, place]: the classes, the nearest as a subject first
 
 
@@ -103,7 +104,9 @@ class Likeness:
         )
         return Words(words or [""], serials, labels, factors, Nearness(*near))
 
-    def _read_word(self, word: str) -> tuple[int, int, Singles, int, Singles, NDArray[np.uint32]]:
+    def _read_word(
+        self, word: str
+    ) -> tuple[int, int, Singles, int, Singles, np.float32, NDArray[np.uint32]]:
         factors = np.exp(blended(self._log_factors, [self._unseen.blend(word)])[0])
         if self._symbols.exact_labels:
             word, own, gaps = self.nearest_known(word), -1, np.zeros((2, 1), np.float32)
@@ -119,6 +122,7 @@ class Likeness:
             factors,
             own,
             gaps,
+            gaps[1].min(),
             by_gap,
         )
 

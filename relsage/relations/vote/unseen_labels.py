@@ -54,7 +54,12 @@ class Blend(NamedTuple):
 
 def blended(rows: NDArray[Any], blends: Sequence[Blend]) -> NDArray[Any]:
     """For each blend, its neighbors' rows mixed by their shares. The last row takes the rest."""
-    mixed = [shares @ rows[labels] + (1 - shares.sum()) * rows[-1] for labels, shares, _ in blends]
+    mixed = [
+        rows[labels[0]]
+        if shares.tolist() == [1]
+        else shares @ rows[labels] + (1 - shares.sum()) * rows[-1]
+        for labels, shares, _ in blends
+    ]
     return np.array(mixed, rows.dtype).reshape(len(blends), *rows.shape[1:])
 
 
