@@ -20,7 +20,7 @@ _PHOTO = r"(photo(graph)?|picture|image|pic|shot|scene)s?"
 _PREAMBLE = re.compile(
     r"^(please )?((can|could) you )?(i (want|need|would like|am looking for)( to see)? |"
     r"(find|show|get|give|list|search for|look for|looking for)( me)? )?"
-    rf"((all |any |some |the |my |a |an )*{_PHOTO} (of|with|where|showing|containing|in which|"
+    rf"((all |any |some |the |my |a |an |that |those )*{_PHOTO} (of|with|where|showing|containing|in which|"
     r"that (show|have|contain)s?|(?=without))\s?)?(where )?((is|are) there |there (is|are) )?"
 )
 _POSTSCRIPT = re.compile(rf" (in (the|this) ({_PHOTO}|frame)|visible|present|please)\b")
@@ -37,6 +37,9 @@ _SPELLED_OUT = {
     r"^where('?s| is| are) (?=the|my)": "",
     r"\b(each other|one another)\b": "another",
     r"\b(teh|the same)\b": "the",
+    r"\bontop\b": "on top",
+    r"\binfront\b": "in front",
+    r"\b(down|up|along|across)(?= (the|a) (street|road|path|trail|hill|slope|beach)\b)": "on",
     ";": ",",
     r"(?<=ing) on (the )?top of\b": " on",
 }

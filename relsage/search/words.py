@@ -18,6 +18,8 @@ _SLIP = 0.82  # from this likeness of spelling up, an unknown word is taken for 
 USUAL_NOUNS = {
     **dict.fromkeys(("people", "someone", "somebody", "anyone", "anybody", "human"), "person"),
     **dict.fromkeys(("humans", "ppl", "folks", "adult", "me", "myself", "us", "selfie"), "person"),
+    **dict.fromkeys(("coworker", "coworkers"), "person"),
+    "fridge": "refrigerator",
     "ski": "skis",
     "plane": "airplane",
     "racket": "tennis racket",
