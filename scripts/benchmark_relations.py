@@ -52,26 +52,29 @@ def splits(folder: Path) -> list[list[Scene]]:
 
 
 def pace(folder: Path) -> None:
-    """The median of five turns, in each of which every method relates VRD's test scenes."""
+    """In each of five turns every method relates VRD's test scenes. The first meets new labels."""
     from relsage.evaluation.baselines.networks import MLP
 
     (train, test), mlp = splits(folder), MLP()
     mlp.learn(train[:200])  # its pace does not depend on its training
-    vrd, general = RelationModel.pretrained("vrd"), RelationModel.pretrained("general")
+    vrd, alone, general = map(RelationModel.pretrained, ("vrd", "vrd", "general"))
     methods: dict[str, Callable[[list[Scene]], Iterable[Scene]]] = {
         "MLP": mlp.predict_many,
         "vrd, predict_many": vrd.predict_many,
-        "vrd, predict": partial(map, vrd.predict),
+        "vrd, predict": partial(map, alone.predict),
         "general, predict_many": general.predict_many,
     }
+    for method in methods.values():
+        deque(method(train[:1]), maxlen=0)
     turns = [[pairs_a_second(method, test) for method in methods.values()] for _ in range(5)]
-    for name, rates in zip(methods, zip(*turns, strict=True), strict=True):
-        print(f"{name}: {statistics.median(rates):,.0f} pairs a second")
+    for name, (first, *later) in zip(methods, zip(*turns, strict=True), strict=True):
+        print(f"{name}: {first:,.0f} pairs a second, then {statistics.median(later):,.0f}")
     things = [thing for scene in test for thing in scene.objects]
     crowds = [Scene(objects=things[start : start + 30]) for start in range(0, 6000, 30)]
-    for call in general.predict, general.summarize:
+    for name in "predict", "summarize":
+        call = getattr(RelationModel.pretrained("general"), name)
         times = [seconds(partial(call, scene)) for scene in crowds]
-        print(f"general, {call.__name__} on 30 objects: {1000 * statistics.median(times):.1f} ms")
+        print(f"general, {name} on 30 objects: {1000 * statistics.median(times):.1f} ms")
 
 
 def resized(folder: Path, size: Size) -> list[list[Scene]]:
@@ -125,7 +128,11 @@ def main() -> None:
     growth = [Size(), Size(labels=1000), Size(labels=10_000), Size(predicates=700)]
     growth += [Size(predicates=7000), Size(copies=10)]
     limits = [Size(labels=MAX_LABELS, copies=5), Size(predicates=MAX_PREDICATES, copies=4)]
-    parts = {"pace": pace, "growth": partial(table, growth), "limits": partial(table, limits)}
+    parts: dict[str, Callable[[Path], None]] = {
+        "pace": pace,
+        "growth": partial(table, growth),
+        "limits": partial(table, limits),
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="with VRD's annotations")
     parser.add_argument("parts", nargs="+", choices=list(parts))

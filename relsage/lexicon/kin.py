@@ -28,7 +28,7 @@ def kinships(sense: Sense, others: Sequence[Sense | None]) -> NDArray[np.float64
     shared = np.zeros(len(others))
     for kind in sorted(kinds.keys() & index.members.keys(), key=kinds.__getitem__):
         shared[index.members[kind]] = kinds[kind]
-    return 2 * shared / (kinds[sense.name] + index.specificities)
+    return np.asarray(2 * shared / (kinds[sense.name] + index.specificities))
 
 
 class KinIndex:

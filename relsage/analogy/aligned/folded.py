@@ -142,7 +142,7 @@ def _start_matches(
     # Runs are marked, and then their items are one loop: where each ends would be mispredicted.
     for place in range(len(runs)):
         places[count], matches.offsets[place] = place, np.int64(runs[place, 0]) - count
-        count += np.int64(runs[place, 1]) - np.int64(runs[place, 0])
+        count += int(np.int64(runs[place, 1] - runs[place, 0]))
     at, subject_factor, object_factor = np.uint32(0), gap_factors[0], gap_factors[1]
     for match in range(count):
         at, places[match] = max(at, places[match]), 0

@@ -17,7 +17,7 @@ def similarity(item: Flags, probe: Flags, local_scores: Doubles, by_probe: bool 
 
 def closeness(item: Flags, probe: Flags, times: Doubles, *, unit_vectors: bool) -> float:
     """MAC's score, if each fact is stated so many `times`."""
-    lengths = np.sqrt(max((times @ item) * (times @ probe), 1)) if unit_vectors else 1
+    lengths = np.sqrt(max(float((times @ item) * (times @ probe)), 1)) if unit_vectors else 1
     return float(times @ (item & probe) / lengths)
 
 

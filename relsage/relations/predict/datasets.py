@@ -139,7 +139,7 @@ class DatasetVote(NamedTuple):
 
 def pooled_words(votes: list[DatasetVote], shape: tuple[int, int]) -> tuple[Doubles, Doubles]:
     """The chance of each word if someone relates the pair, [pair, pool]; and that someone does."""
-    if len(votes) == 1:  # it is asked about every pair
+    if len(votes) == 1 and len(votes[0].rows) == shape[0]:
         words = np.zeros(shape)
         words[:, votes[0].dataset.pools] = votes[0].shares
         return words, votes[0].mentioned

@@ -43,7 +43,7 @@ def label_classes(roots: Singles, counts: Indices, mix: Singles) -> Indices:
     if len(roots) <= MAX_CLASSES:
         return np.arange(len(roots))
     by_count, both_roles = np.argsort(-counts, kind="stable"), mix.mean(axis=0, keepdims=True)
-    alone = min(np.count_nonzero(counts >= _COMMON), MAX_CLASSES - _SHARED)
+    alone = min(int((counts >= _COMMON).sum()), MAX_CLASSES - _SHARED)
     rare = roots[by_count[alone:]]
     seeds = rare[np.linspace(0, len(rare) - 1, _SHARED).astype(np.int64)]
     centers = Centers.of(seeds, np.arange(len(seeds)), both_roles)

@@ -32,7 +32,10 @@ class LabelIndex(NamedTuple):
         sections, labels = np.where(groups.pool == UNRELATED, _UNRELATED, related), groups.labels
         class_count = classes.max(initial=0) + 1
         rows = sections * class_count + classes[groups.subject]
-        blocks, cells = rows * class_count + classes[groups.object], labels @ [len(classes), 1]
+        blocks, cells = (
+            rows * class_count + classes[groups.object],
+            np.asarray(labels @ [len(classes), 1], np.int64),
+        )
         order = np.lexsort((cells, blocks))
         starts = _run_starts(blocks[order], cells[order])
         firsts = order[starts[:-1]]  # an item of each cell
@@ -79,4 +82,4 @@ class LabelIndex(NamedTuple):
 def _run_starts(*columns: Indices) -> Indices:
     """Where any of the columns changes; and then their end."""
     changes = np.diff(columns, prepend=-1).any(axis=0)
-    return np.append(np.flatnonzero(changes), len(changes))
+    return np.append(np.flatnonzero(changes), len(columns[0]))

@@ -4,7 +4,7 @@ A cell's distance is the sum of its two gaps, counted in whole steps. A search t
 up to the step at which they hold the section's quota of items.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, SupportsInt
 
 import numpy as np
 from numpy.typing import NDArray
@@ -80,7 +80,7 @@ def _search(
         for section in range(SECTIONS):
             starts = cells.class_starts[section * class_count :]
             if starts[0] < starts[class_count]:
-                quota = np.int64(cells.quotas[section])
+                quota = _signed(cells.quotas[section])
                 singles, held = _meet_own_cells(cells, section, words, pair, own, near)
                 met, last = _meet_blocks(cells, starts, words, pair, near, singles, held, quota)
                 end = _take(cells, own, near, singles, met, last, quota, found, end)
@@ -88,13 +88,18 @@ def _search(
 
 
 @inlined
+def _signed(number: SupportsInt) -> int:
+    return int(np.int64(number))
+
+
+@inlined
 def _note(near: _Near, place: np.uint64, number: int, gaps: tuple[float, float], size: int) -> int:
     """Gives its step."""
-    step = np.uint32(min(np.int32((gaps[0] + gaps[1]) * _STEPS_PER_GAP), _STEPS - 1))
+    step = np.uint32(min(int((gaps[0] + gaps[1]) * _STEPS_PER_GAP), _STEPS - 1))
     near.numbers[place], near.steps[place] = number, step
     near.gaps[place, 0], near.gaps[place, 1] = gaps
     near.items_at[step] += size
-    return np.int64(step)
+    return _signed(step)
 
 
 @inlined
@@ -124,7 +129,7 @@ def _meet_own_cells(
                 object_ != own[1]
             )
             if not (role and subject == own[0]):
-                size = np.int64(cells.starts[cell + 1] - cells.starts[cell])
+                size = _signed(cells.starts[cell + 1] - cells.starts[cell])
                 _note(near, met, cell, (subject_gap, object_gap), size)
                 met, held = met + _ONE, held + size
     return met, held
@@ -193,11 +198,9 @@ def _take(
         count += np.uint64(near.steps[place] == last)
     length, left = np.uint64(start), quota
     for place in chosen[:count]:
-        number, is_block = np.int64(near.numbers[place]), place >= singles
-        first = np.int64(cells.block_starts[number]) if is_block else number
-        end = min(
-            np.int64(cells.block_starts[number + 1]) if is_block else number + 1, first + left
-        )
+        number, is_block = _signed(near.numbers[place]), place >= singles
+        first = _signed(cells.block_starts[number]) if is_block else number
+        end = min(_signed(cells.block_starts[number + 1]) if is_block else number + 1, first + left)
         left -= end - first
         # A block is cut around the cells of the pair's own labels, which were met by themselves.
         for cell in range(first, end if is_block and _may_hold(cells, first, own) else first):
@@ -205,7 +208,7 @@ def _take(
                 length = _add_run(cells, first, cell, near.gaps[place], found, length)
                 first, left = cell + 1, left + 1
         length = _add_run(cells, first, end, near.gaps[place], found, length)
-    return np.int64(length)
+    return _signed(length)
 
 
 @inlined

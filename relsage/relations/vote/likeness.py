@@ -1,5 +1,6 @@
 """How alike two labels are: by the predicates that they take part in, and with which partners."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import count
@@ -87,26 +88,22 @@ class Likeness:
         """Of each label. One that was taught since the last fit is in a class of its own."""
         self._mix = _MIX[:, profiles.parts].astype(np.float32)
         self._centers = Centers.of(self._roots_of(self._labels), self.classes, self._mix)
-        self._alone: dict[int, list[int]] = {}  # classes of one label, by what that is read as
+        self._alone = defaultdict(list)  # classes of one label, by what that is read as
         self._is_alone = np.bincount(self.classes)[self.classes] == 1
         for label in np.flatnonzero(self._is_alone).tolist():
-            self._alone.setdefault(self._read_as(self._labels[label]), []).append(
-                self.classes[label]
-            )
+            self._alone[self._read_as(self._labels[label])].append(self.classes[label])
         if symbols.exact_labels:  # they are facts, and all items count as label 0
             self.classes = np.zeros(1, np.int64)
         self._serials = count()
         self._read = lru_cache(_CACHED_GAPS // max(len(self._centers.roots), 1))(self._read_word)
 
     def read(self, words: Sequence[str]) -> Words:
-        serials, labels, factors, *near = map(
-            np.array, zip(*map(self._read, words or [""]), strict=True)
-        )
-        return Words(words or [""], serials, labels, factors, Nearness(*near))
+        words = words or [""]
+        serials, labels, factors, *near = map(np.array, zip(*map(self._read, words), strict=True))
+        return Words(words, serials, labels, factors, Nearness(*near))
 
-    def _read_word(
-        self, word: str
-    ) -> tuple[int, int, Singles, int, Singles, np.float32, NDArray[np.uint32]]:
+    def _read_word(self, word: str) -> tuple[object, ...]:
+        """Its rows of `Words` and then of `Nearness`."""
         factors = np.exp(blended(self._log_factors, [self._unseen.blend(word)])[0])
         if self._symbols.exact_labels:
             word, own, gaps = self.nearest_known(word), -1, np.zeros((2, 1), np.float32)
@@ -116,15 +113,8 @@ class Likeness:
             gaps[:, self._alone.get(own, [])] = 0
             own = -1 if own < 0 or self._is_alone[own] else own
         by_gap = np.argsort(gaps[0], kind="stable").astype(np.uint32)
-        return (
-            next(self._serials),
-            self._symbols.labels.numbers.get(word, -1),
-            factors,
-            own,
-            gaps,
-            gaps[1].min(),
-            by_gap,
-        )
+        label = self._symbols.labels.numbers.get(word, -1)
+        return next(self._serials), label, factors, own, gaps, gaps[1].min(), by_gap
 
     def nearest_known(self, word: str) -> str:
         neighbors = self._unseen.blend(word).neighbors
@@ -136,10 +126,8 @@ class Likeness:
         return np.asarray(np.sqrt(shares.clip(min=0)))
 
     def _read_as(self, word: str) -> int:
-        blend = self._unseen.blend(word)
-        return (
-            int(blend.neighbors[0]) if blend.synonym else self._symbols.labels.numbers.get(word, -1)
-        )
+        blend, numbers = self._unseen.blend(word), self._symbols.labels.numbers
+        return int(blend.neighbors[0]) if blend.synonym else numbers.get(word, -1)
 
 
 def _tally(labels: Indices, others: Indices, counts: Indices, rows: int) -> Doubles:

@@ -22,6 +22,9 @@ SHARPNESS = 20.0
 """A best item's vote is exp(SHARPNESS × similarity)."""
 _TIE = 1e-10  # what each of an item's examples adds to its weight, where ties go to the larger
 
+PoolVotes = tuple[Singles | Doubles, Singles | Doubles]
+"""[pair, one of a rule's `pools`]; and the related votes, with an example's pair counted once."""
+
 
 class EncodedPairs(NamedTuple):
     cases: Bits
@@ -64,8 +67,7 @@ class WeightedVote:
         )
         self._voter = folded.Voter(self._folded, len(self.pools), self._index.most_items())
 
-    def pool_votes(self, pairs: EncodedPairs) -> tuple[Singles, Singles]:
-        """[pair, one of `pools`]; and the related votes, with an example's pair counted once."""
+    def pool_votes(self, pairs: EncodedPairs) -> PoolVotes:
         return self._voter.pool_votes(*self._retrieve(pairs))
 
     def item_votes(self, pair: EncodedPairs) -> ItemVotes:
@@ -115,7 +117,7 @@ class BestItem:
         self.pools = np.union1d(UNRELATED, self._item_pools[members])
         self._searched_apart = [members[related], members[~related]]
 
-    def pool_votes(self, pairs: EncodedPairs) -> tuple[Doubles, Doubles]:
+    def pool_votes(self, pairs: EncodedPairs) -> PoolVotes:
         items, item_votes = self._retrieve(pairs.cases)
         votes = np.zeros((len(items), len(self._pools.symbols.pools)))
         np.maximum.at(votes, (np.arange(len(items))[:, None], self._item_pools[items]), item_votes)

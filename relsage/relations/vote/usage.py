@@ -47,7 +47,8 @@ class Usage:
                 kinship[uses] = np.maximum(kinship[uses], 2 * kinds[kind] / (own + specificities))
         kinship[self._uses_of(np.array(self._unseen.same_labels(word), np.int64))[0]] = 1
         closeness = ((kinship - _DISTANT) / (_CLOSE - _DISTANT)).clip(0, 1).reshape(2, -1)
-        return np.maximum(self.variety / (self.variety + _CLOSED), closeness).astype(np.float32)
+        fits = np.maximum(self.variety / (self.variety + _CLOSED), closeness)
+        return np.asarray(fits, np.float32)
 
     def _broadest_under(self, kind: str) -> tuple[Indices, Doubles]:
         """The uses of the labels of a kind, each with the least specificity among those."""
