@@ -12,7 +12,7 @@ import resource
 import statistics
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import count, cycle, islice
@@ -23,7 +23,6 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from relsage import RelationModel, Scene, SceneObject, read_scenes
-from relsage.evaluation.scoring import score
 from relsage.lexicon.table import nouns
 from relsage.relations.cases.symbols import MAX_LABELS, MAX_PREDICATES
 
@@ -34,6 +33,7 @@ class Size(NamedTuple):
     labels: int = VRD_LABELS
     predicates: int = VRD_PREDICATES
     copies: int = 1  # of the training scenes, jittered
+    asked: int = 1000  # test scenes
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -77,33 +77,36 @@ def pace(folder: Path) -> None:
         print(f"general, {name} on 30 objects: {1000 * statistics.median(times):.1f} ms")
 
 
+def aliases(uses: Counter[str], total: int, names: Iterator[str]) -> dict[str, Iterator[str]]:
+    """About `total` names, shared among the words by their uses. A word's names take turns."""
+    spare = total - len(uses)
+    return {
+        word: cycle(list(islice(names, 1 + spare * n // uses.total())) if spare else [word])
+        for word, n in uses.items()
+    }
+
+
 def resized(folder: Path, size: Size) -> list[list[Scene]]:
     (train, test), chance = splits(folder), random.Random(0)
-    counts = Counter(thing.label for scene in train for thing in scene.objects)
     words = chance.sample(nouns(), len(nouns()))
     names = (f"{word} {turn or ''}".strip() for turn in count() for word in words)
-    aliases = {label: cycle([label]) for label in counts}
-    for label, uses in counts.items() if size.labels > VRD_LABELS else ():
-        share = 1 + (size.labels - VRD_LABELS) * uses // counts.total()
-        aliases[label] = cycle(list(islice(names, share)))
+    labels = aliases(Counter(o.label for s in train for o in s.objects), size.labels, names)
+    uses = Counter(r.predicate for scene in train for r in scene.relations)
+    predicates = aliases(uses, size.predicates, names)
 
     def thing_like(thing: SceneObject, jitter: float) -> SceneObject:
         x0, y0, x1, y1 = thing.box
         sides = zip(thing.box, (x1 - x0, y1 - y0) * 2, strict=True)
         a, b, c, d = (edge + side * chance.uniform(-jitter, jitter) for edge, side in sides)
-        return SceneObject(next(aliases[thing.label]), (a, b, c, d))
+        return SceneObject(next(labels[thing.label]), (a, b, c, d))
 
     def scene_like(scene: Scene, jitter: float) -> Scene:
-        ways = size.predicates // VRD_PREDICATES
-        relations = [
-            replace(r, predicate=f"{r.predicate} {chance.randrange(ways)}") if ways > 1 else r
-            for r in scene.relations
-        ]
+        relations = [replace(r, predicate=next(predicates[r.predicate])) for r in scene.relations]
         objects = [thing_like(thing, jitter) for thing in scene.objects]
         return scene.replace(objects=objects, relations=relations)
 
     copies = [scene_like(s, 0.1 if turn else 0) for turn in range(size.copies) for s in train]
-    return [copies, [scene_like(scene, 0) for scene in test]]
+    return [copies, [scene_like(scene, 0) for scene in test[: size.asked]]]
 
 
 def row(folder: Path, size: Size) -> str:
@@ -111,14 +114,13 @@ def row(folder: Path, size: Size) -> str:
     learning = seconds(lambda: model.learn(train))
     first, again = (pairs_a_second(model.predict_many, test) for _ in range(2))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
-    recall = score(test, model.predict_many(test, annotated_pairs=True), resamples=0)["recall@50"]
     counts = len(model.labels), len(model.predicates), len(train)
     cells = *(f"{n:,}" for n in counts), f"{learning:.1f}", f"{first:,.0f}", f"{again:,.0f}"
-    return f"| {' | '.join(cells)} | {peak:,} | {recall:.1f} |"
+    return f"| {' | '.join(cells)} | {peak:,} |"
 
 
 def table(sizes: list[Size], folder: Path) -> None:
-    print("| labels | predicates | scenes | learning s | pairs a second | again | MB | PREDT |")
+    print("| labels | predicates | scenes | learning s | pairs a second | again | MB |")
     for size in sizes:
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
             print(process.submit(row, folder, size).result(), flush=True)
@@ -127,7 +129,10 @@ def table(sizes: list[Size], folder: Path) -> None:
 def main() -> None:
     growth = [Size(), Size(labels=1000), Size(labels=10_000), Size(predicates=700)]
     growth += [Size(predicates=7000), Size(copies=10)]
-    limits = [Size(labels=MAX_LABELS, copies=5), Size(predicates=MAX_PREDICATES, copies=4)]
+    limits = [
+        Size(labels=MAX_LABELS, copies=5),
+        Size(predicates=MAX_PREDICATES, copies=2, asked=50),
+    ]
     parts: dict[str, Callable[[Path], None]] = {
         "pace": pace,
         "growth": partial(table, growth),

@@ -113,7 +113,7 @@ def test_each_item_votes_its_weight_times_the_exp_of_its_match(seed):
         pools,
         np.full(12, 0.5, "f"),
     )
-    lists = vote.Shortlists(np.array([0]), np.array([2]), np.array([[8, 12], [0, 4]], "I"), gaps[0])
+    lists = vote.Shortlists(np.array([0, 2]), np.array([[8, 12], [0, 4]], "I"), gaps[0])
     probes = vote.Probes(pack(cases), np.zeros(4, np.int64), factors)
     expected = np.zeros((4, 3))
     for probe, (cell, gap) in ((p, c) for p in range(4) for c in zip((2, 0), gaps[0], strict=True)):
@@ -139,9 +139,7 @@ def test_the_folded_vote_is_the_plain_one(seed, facts):
     )
     items = vote.Items(vote.padded(counts), sizes.astype("f"), pools, parts)
     scores = vote.Scores(vote.padded(local / 10), costs, log_weights)
-    lists = vote.Shortlists(
-        np.array([0, 2]), np.array([2, 3]), np.array([[22, 40], [1, 22], [0, 1]], "I"), gaps
-    )
+    lists = vote.Shortlists(np.array([0, 2, 3]), np.array([[22, 40], [1, 22], [0, 1]], "I"), gaps)
     rows, factors = np.array([0, 1, 0, 1]), random.random((2, 2), np.float32)
     probes = vote.Probes(pack(random.random((4, facts)) < 0.3), rows, factors[rows])
     quick = folded.Voter(folded.Folded.of(items, scores, pools), 3, 40).pool_votes(lists, probes)

@@ -36,11 +36,11 @@ def test_the_nearest_cells_are_taken_once_each_up_to_the_quota(vrd, seed, class_
     near = Nearness(own, gaps, gaps[:, 1].min(axis=1), np.argsort(gaps[:, 0]).astype(np.uint32))
     found, _ = index.retrieve(Words("ab", None, None, None, near), np.array([[0, 1]]))
     labels, starts, sizes = index.cells.labels, index.cells.starts, np.diff(index.cells.starts)
-    firsts, ends = starts.searchsorted(found.runs[: found.ends[0]].T)
+    firsts, ends = starts.searchsorted(found.runs.T)
     cells = spans(firsts, ends)
     expected = gaps[[0, 1], [0, 1], classes[labels]] * (labels != own)
     assert len(set(cells)) == len(cells)
-    assert np.array_equal(found.gaps[: len(ends)].repeat(ends - firsts, axis=0), expected[cells])
+    assert np.array_equal(found.gaps.repeat(ends - firsts, axis=0), expected[cells])
     taken, distances = np.isin(range(len(labels)), cells), expected.sum(axis=1)
     unrelated = vrd.groups.pool[index.order[starts[:-1]]] == 0
     for section, quota in zip((~unrelated, unrelated), index.cells.quotas, strict=False):

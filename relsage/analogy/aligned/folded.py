@@ -137,7 +137,7 @@ def _start_matches(
     """All but the facts' part, which the list's probes share. Says how many items it has."""
     terms, places, count = folded.terms, matches.places, 0
     columns = len(matches.by_tally) // _TALLIES
-    start, end = lists.starts[row], lists.ends[row]
+    start, end = lists.starts[row], lists.starts[row + 1]
     runs, gaps = lists.runs[start:end], lists.gaps[start:end]
     # Runs are marked, and then their items are one loop: where each ends would be mispredicted.
     for place in range(len(runs)):

@@ -5,13 +5,14 @@ cost in each role for the gap between the item's label and the probe's. Items wi
 side by side, and are retrieved as a *run*.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from relsage.analogy.aligned.bits import Bits, holds
-from relsage.arrays import Doubles, Indices, Singles
+from relsage.arrays import Doubles, Indices, Singles, joined
 from relsage.compiled import compiled, vectorized
 
 MATCHED, EXTRA, MISSING = range(3)
@@ -39,17 +40,21 @@ class Scores(NamedTuple):
 class Shortlists(NamedTuple):
     """Retrieved runs of items. Probes with the same labels share a list."""
 
-    starts: Indices  # [list]: its first place
-    ends: Indices
+    starts: Indices  # [list]: its first place; and then the end
     runs: NDArray[np.uint32]  # [place, first item | end]
     gaps: Singles  # [place, role]
 
     @classmethod
     def room_for(cls, lists: int, places: int) -> "Shortlists":
-        starts, ends = np.empty((2, lists), np.int64)
-        return cls(
-            starts, ends, np.empty((places, 2), np.uint32), np.empty((places, 2), np.float32)
-        )
+        runs, gaps = np.empty((places, 2), np.uint32), np.empty((places, 2), np.float32)
+        return cls(np.zeros(lists + 1, np.int64), runs, gaps)
+
+    @classmethod
+    def join(cls, parts: Sequence["Shortlists"]) -> "Shortlists":
+        if len(parts) == 1:
+            return parts[0]
+        lengths, runs, gaps = joined(cls(np.diff(part.starts), *part[1:]) for part in parts)
+        return cls(np.append(0, lengths.cumsum()), runs, gaps)
 
 
 class Probes(NamedTuple):
@@ -145,7 +150,7 @@ def _match_labels(vote: Vote, probe: int, silent_pool: np.int64, matches: Matche
     """Start a match for each retrieved item, with the log of its weight less its gaps' costs."""
     items, scores, lists, probes = vote
     row, count = probes.shortlists[probe], 0
-    for place in range(lists.starts[row], lists.ends[row]):
+    for place in range(lists.starts[row], lists.starts[row + 1]):
         subject_gap = lists.gaps[place, 0] * probes.gap_factors[probe, 0]
         object_gap = lists.gaps[place, 1] * probes.gap_factors[probe, 1]
         for item in range(lists.runs[place, 0], lists.runs[place, 1]):

@@ -50,31 +50,22 @@ class _Near(NamedTuple):
 def search(cells: Cells, words: Nearness, keys: Indices) -> Shortlists:
     """A list for each key, which is subject × the number of words + object."""
     room, met = min(int(cells.quotas.sum()), len(cells.labels)), 2 * len(cells.labels) + 1
-    found = Shortlists.room_for(len(keys), len(keys) * room)
 
-    def search_some(part: slice) -> None:
+    def search_some(part: slice) -> Shortlists:
+        found = Shortlists.room_for(len(keys[part]), len(keys[part]) * room)
         numbers, steps, chosen = np.empty((3, met), np.uint32)
         near = _Near(numbers, steps, chosen, np.empty((met, 2), "f"), np.empty(_STEPS, "I"))
-        _search(cells, words, keys[: part.stop], part.start, part.start * room, near, found)
+        _search(cells, words, keys[part], near, found)
+        used = slice(found.starts[-1])
+        return Shortlists(found.starts, found.runs[used].copy(), found.gaps[used].copy())
 
-    in_slices(search_some, len(keys), size=256)
-    return found
+    return Shortlists.join(in_slices(search_some, max(len(keys), 1), size=256))
 
 
 @entry
-def _search(
-    cells: Cells,
-    words: Nearness,
-    keys: Indices,
-    first: int,
-    end: int,
-    near: _Near,
-    found: Shortlists,
-) -> None:
-    """Write the lists from the `first` on, one after another, from the place `end`."""
-    class_count = words.gaps.shape[2]
-    for row in range(first, len(keys)):
-        found.starts[row] = end
+def _search(cells: Cells, words: Nearness, keys: Indices, near: _Near, found: Shortlists) -> None:
+    class_count, end = words.gaps.shape[2], 0
+    for row in range(len(keys)):
         pair = divmod(keys[row], len(words.gaps))
         own = words.own_labels[pair[0]], words.own_labels[pair[1]]
         for section in range(SECTIONS):
@@ -84,7 +75,7 @@ def _search(
                 singles, held = _meet_own_cells(cells, section, words, pair, own, near)
                 met, last = _meet_blocks(cells, starts, words, pair, near, singles, held, quota)
                 end = _take(cells, own, near, singles, met, last, quota, found, end)
-        found.ends[row] = end
+        found.starts[row + 1] = end
 
 
 @inlined

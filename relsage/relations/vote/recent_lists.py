@@ -6,7 +6,7 @@ from threading import Lock
 import numpy as np
 
 from relsage.analogy.aligned.vote import Shortlists
-from relsage.arrays import Indices, spans
+from relsage.arrays import Indices
 from relsage.relations.vote.label_index import LabelIndex
 from relsage.relations.vote.likeness import Words
 
@@ -18,23 +18,17 @@ class _Kept:
 
     def __init__(self) -> None:
         self.rows: dict[int, int] = {}
-        self.lists, self._count, self._end = Shortlists.room_for(RUNS // 32, RUNS), 0, 0
+        self.lists, self._count = Shortlists.room_for(RUNS // 32, RUNS), 0
 
     def add(self, found: Shortlists) -> int | None:
         """Gives the row of the first, or None if there is no room."""
-        places, first = spans(found.starts, found.ends), self._count
-        rows, runs = (
-            slice(first, first + len(found.ends)),
-            slice(self._end, self._end + len(places)),
-        )
-        if rows.stop > len(self.lists.ends) or runs.stop > RUNS:
+        first, start = self._count, self.lists.starts[self._count]
+        last, end = first + len(found.starts) - 1, start + len(found.runs)
+        if last >= len(self.lists.starts) or end > RUNS:
             return None
-        lengths = found.ends - found.starts
-        self.lists.ends[rows] = ends = self._end + lengths.cumsum()
-        self.lists.starts[rows] = ends - lengths
-        self.lists.runs[runs] = found.runs.take(places, axis=0)
-        self.lists.gaps[runs] = found.gaps.take(places, axis=0)
-        self._count, self._end = rows.stop, runs.stop
+        self.lists.starts[first : last + 1] = start + found.starts
+        self.lists.runs[start:end], self.lists.gaps[start:end] = found.runs, found.gaps
+        self._count = last
         return first
 
 

@@ -73,7 +73,7 @@ class WeightedVote:
     def item_votes(self, pair: EncodedPairs) -> ItemVotes:
         """By the plain definition, of which `pool_votes` is the quick form."""
         lists, probes = self._retrieve(pair)
-        own = slice(lists.starts[probes.shortlists[0]], lists.ends[probes.shortlists[0]])
+        own = slice(*lists.starts[probes.shortlists[0] :][:2])
         firsts, ends = lists.runs[own].T.astype(np.int64)
         rows, sizes = spans(firsts, ends), ends - firsts
         positions, pools = self._index.order[rows], self.pools[self._folded.columns[rows]]
