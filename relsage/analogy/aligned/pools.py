@@ -102,7 +102,8 @@ class AlignedPools:
         before, counted = len(self), int(np.count_nonzero(self.items.count_rows != OUTLIER))
         members, slots = self._members(groups)
         items = Items._make(grown(column, before + len(cases)) for column in self.items)
-        self._counts = grown(self._counts, counted + len(cases))
+        if merge:
+            self._counts = grown(self._counts[:counted], counted + len(cases))
         homes = np.empty(len(cases), np.int64)
         batch = np.ascontiguousarray(cases), slots, sources
         after = _add(items, self._counts, before, counted, rules, members, *batch, homes)
@@ -128,7 +129,8 @@ class AlignedPools:
 
     def take(self, chosen: Flags | Indices | None = None, **columns: Any) -> "AlignedPools":
         """A copy of the chosen items, or of all, perhaps with new `groups`, `ids` or `sources`."""
-        # `add` replaces the columns, so a copy of all the items may share them.
+        if chosen is None and not columns:  # `add` replaces the arrays, so they may be shared
+            return copy.copy(self)
         items = rows_of(self.items._replace(**columns), slice(None) if chosen is None else chosen)
         return self._holding(items, self._counts[items.count_rows[items.sizes > 1]])
 
