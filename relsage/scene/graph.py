@@ -1,5 +1,6 @@
 """Scenes, their objects and relations, and the checks that each must pass."""
 
+import copy
 import io
 import math
 import os
@@ -176,11 +177,17 @@ class Scene(_Record, frozen=True, kw_only=True):
         subject, object_ = self.objects[relation.subject], self.objects[relation.object]
         return subject.label, relation.predicate, object_.label
 
-    def with_answers(self, relations: list[Relation]) -> "Scene":
+    def with_answers(self, relations: list[Relation], *, check: bool = True) -> "Scene":
         """A copy with these relations, and without what was said of the former ones."""
         stale = (MATCH, CAPTION, ALONE) if self.is_summary else (MATCH,)
         extras = {key: value for key, value in self.extras.items() if key not in stale}
-        return self.replace(relations=relations, unrelated=[], extras=extras)
+        changes = {"relations": relations, "unrelated": [], "extras": extras}
+        if check:
+            return self.replace(**changes)
+        twin = copy.copy(self)
+        for name, value in changes.items():
+            force_setattr(twin, name, value)
+        return twin
 
     def replace(self, **changes: Any) -> "Scene":
         """A copy with some fields changed."""

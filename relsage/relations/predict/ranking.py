@@ -44,6 +44,7 @@ def ranked_scenes(
     """`best` (positions in `predicates`) and `scores` are [pair, k]."""
     bounds = pairs.scene_numbers.searchsorted(np.arange(len(pairs.scenes) + 1)).tolist()
     names, places = np.array(predicates, object), pairs.places
+    is_sound = np.isfinite(scores).all()  # all else about the relations is valid by construction
     for scene, (start, stop) in zip(pairs.scenes, pairwise(bounds), strict=True):
         own = scores[start:stop].ravel()
         order = (-own).argsort(kind="stable")[: request.top]
@@ -51,4 +52,4 @@ def ranked_scenes(
         subjects, objects = places[start + order // scores.shape[1]].T.tolist()
         words = names[best[start:stop].ravel()[order]].tolist()
         relations = list(map(Relation, subjects, words, objects, own[order].tolist()))
-        yield scene.with_answers(relations)
+        yield scene.with_answers(relations, check=not is_sound)
