@@ -72,7 +72,11 @@ def pairs_to_ask(scenes: Sequence[Scene], *, annotated: bool) -> Pairs:
 
 
 def _every_pair(scene: Scene) -> Indices:
-    count = len(scene.objects)
+    return pairs_among(len(scene.objects))
+
+
+def pairs_among(count: int) -> Indices:
+    """[pair, role]: every ordered pair of different numbers under `count`. Not to be changed."""
     return _pairs_among(count) if count < 64 else _pairs_among.__wrapped__(count)
 
 

@@ -222,4 +222,4 @@ def _add_truth(
 
 
 def _sigmoid(log_odds: Doubles) -> Doubles:
-    return np.asarray(np.exp(-np.logaddexp(0, -log_odds)))
+    return np.asarray(1 / (1 + np.exp(np.minimum(-log_odds, 700))))

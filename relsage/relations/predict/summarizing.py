@@ -1,13 +1,12 @@
 """Each pair's most telling predicate that is likely true, as the candidates for a summary."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import permutations
 
 import numpy as np
 
 from relsage.arrays import Doubles, Indices
 from relsage.lexicon.categories import category
-from relsage.relations.cases.pairs import Pairs, gather
+from relsage.relations.cases.pairs import Pairs, gather, pairs_among
 from relsage.relations.predict.predictor import PairVotes, Predictor
 from relsage.relations.predict.scoring import pair_scores, side_by_side, vote_in_slices
 from relsage.relations.request import Request
@@ -25,7 +24,7 @@ def summaries(
         [tellable(scene, counts) for scene in scenes],
         tuple(predictor.pools.symbols.pools.words),
     )
-    places = [np.array(list(permutations(own, 2)), np.int64).reshape(-1, 2) for own in objects]
+    places = [np.fromiter(own, np.int64)[pairs_among(len(own))] for own in objects]
     pairs = gather(scenes, places)
     pools, (chances, scores) = np.zeros(len(pairs.ends), np.int64), np.zeros((2, len(pairs.ends)))
     favors = np.where(predictor.only_taught, interest.TAUGHT, 1)

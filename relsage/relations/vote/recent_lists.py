@@ -1,6 +1,5 @@
 """The shortlists of the pairs of words that were asked about lately, since the same ones recur."""
 
-from itertools import repeat
 from threading import Lock
 
 import numpy as np
@@ -11,13 +10,14 @@ from relsage.relations.vote.label_index import LabelIndex
 from relsage.relations.vote.likeness import Words
 
 RUNS = 1 << 21  # 32 MB, and about 12,000 lists
+WORDS = 1024  # only so many of the first words that a model reads are kept
 
 
 class _Kept:
     """Only ever added to, so that other threads may read it meanwhile."""
 
     def __init__(self) -> None:
-        self.rows: dict[int, int] = {}
+        self.rows = np.zeros((WORDS, WORDS), np.int32)  # by serials: 1 + its row, or 0
         self.lists, self._count = Shortlists.room_for(RUNS // 32, RUNS), 0
 
     def add(self, found: Shortlists) -> int | None:
@@ -38,8 +38,10 @@ class RecentLists:
 
     def retrieve(self, words: Words, word_pairs: Indices) -> tuple[Shortlists, Indices]:
         """As the index's. Once it is full, it starts afresh."""
-        kept, keys = self._kept, words.serials[word_pairs] @ np.array([1 << 32, 1])
-        rows = np.fromiter(map(kept.rows.get, keys.tolist(), repeat(-1)), np.int64, len(keys))
+        if words.serials.max() >= WORDS:
+            return self._index.retrieve(words, word_pairs)
+        kept, (subjects, objects) = self._kept, words.serials[word_pairs.T]
+        rows = kept.rows[subjects, objects] - np.int64(1)
         if len(missed := np.flatnonzero(rows < 0)):
             found, own = self._index.retrieve(words, word_pairs[missed])
             with self._lock:
@@ -48,5 +50,5 @@ class RecentLists:
                 self._kept = _Kept()
                 return self._index.retrieve(words, word_pairs)
             rows[missed] = first + own
-            kept.rows.update(zip(keys[missed].tolist(), rows[missed].tolist(), strict=True))
+            kept.rows[subjects[missed], objects[missed]] = rows[missed] + 1
         return kept.lists, rows
