@@ -107,7 +107,7 @@ def _symbols(settings: SketchSettings, seed: int) -> None:
     plain = {name: one for name, one in made.SYMBOLS.items() if name not in made.HANDED}
     for shake in (1, 2):
         print(f"shake {shake}")
-        trials = {
+        trials: dict[str, list[dict[str, made.Symbol]]] = {
             "a mirrored pair": pairs * 10,
             "a mirrored pair among 14 symbols": [pair | plain for pair in pairs] * 3,
             "8 mirrored pairs": [{name: pair[name] for pair in pairs for name in pair}] * 10,
@@ -119,17 +119,13 @@ def _symbols(settings: SketchSettings, seed: int) -> None:
             flagged = []
             for _round in range(40):
                 names = random.permutation(list(made.SYMBOLS)).tolist()
-                learned, others = (
-                    {n: made.SYMBOLS[n] for n in part} for part in (names[:5], names[5:])
-                )
-                found = tried(
-                    learned, others | {str(n): made.scribble(random) for n in range(5)}, count
-                )
+                learned = {name: made.SYMBOLS[name] for name in names[:5]}
+                others = {name: made.SYMBOLS[name] for name in names[5:]}
+                others |= {f"scribble {n}": made.scribble(random) for n in range(5)}
+                found = tried(learned, others, count)
                 flagged.append((found.unknown, found.other_labels and found.other_labels.unknown))
-            print(
-                f"  five from {count}, flagged of learned and of others:",
-                np.mean(np.array(flagged), 0).round(1),
-            )
+            own, strange = np.mean(np.array(flagged), 0)
+            print(f"  five from {count}: flagged {own:.1f} of them, {strange:.1f} of others")
 
 
 def speed(folder: Path) -> None:

@@ -2,15 +2,15 @@
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import ArrayLike
 
 from relsage.ink import Drawing, Ink, Points
 
-Symbol = list[ArrayLike]
+Symbol = list[Points]
+ARC = 25  # points
 
 
 def arc(x: float, y: float, radius: float, start: float = 0, stop: float = 360) -> Points:
-    angles = np.radians(np.linspace(start, stop, 25))
+    angles = np.radians(np.linspace(start, stop, ARC))
     return np.column_stack([x + radius * np.cos(angles), y + radius * np.sin(angles)])
 
 
@@ -53,9 +53,9 @@ SYMBOLS = HANDED | {
 def shaken(symbol: Symbol, random: Generator, shake: float) -> Ink:
     """Each stroke moves and slants by itself, and then the page slants and ripples."""
     strokes = []
-    for stroke in symbol:
-        corners = np.asarray(stroke, float)
-        steps = np.linspace(0, len(corners) - 1, max(len(corners), 6 * len(corners) % 60 - 5))
+    for corners in symbol:
+        between = 1 if len(corners) == ARC else 6  # straight lines need points to ripple at
+        steps = np.linspace(0, len(corners) - 1, between * (len(corners) - 1) + 1)
         points = np.column_stack([np.interp(steps, range(len(corners)), c) for c in corners.T])
         middle, slant = points.mean(axis=0), np.eye(2) + random.normal(0, 0.05 * shake, (2, 2))
         strokes.append((points - middle) @ slant + middle + random.normal(0, 0.15 * shake, 2))
@@ -75,7 +75,7 @@ def drawn(symbols: dict[str, Symbol], count: int, random: Generator, shake: floa
 
 
 def mirrored(symbol: Symbol) -> Symbol:
-    return [np.asarray(stroke) * (-1, 1) + (10, 0) for stroke in symbol]
+    return [stroke * (-1, 1) + (10, 0) for stroke in symbol]
 
 
 def scribble(random: Generator) -> Symbol:
@@ -84,7 +84,7 @@ def scribble(random: Generator) -> Symbol:
 
 def alphabet(random: Generator, letters: int = 20) -> dict[str, Symbol]:
     """Letters of two to four strokes from one small stock, each starting on an earlier stroke."""
-    along = np.linspace(0, 1, 25)[:, None]
+    along = np.linspace(0, 1, ARC)[:, None]
     stock = [along * way for way in ((0, 8), (7, 0), (0, 4), (4, 0), (4, 6), (-4, 6))]
     for start, sweep in random.uniform((0, 120), (360, 360), (4, 2)):
         stock.append(arc(0, 0, random.uniform(1.2, 3.5), start, start + sweep))
@@ -94,5 +94,5 @@ def alphabet(random: Generator, letters: int = 20) -> dict[str, Symbol]:
         for number in random.choice(len(stock), random.integers(1, 4), replace=False):
             joint = strokes[random.integers(len(strokes))][random.choice((0, 12, 24))]
             strokes.append(stock[number] - stock[number][random.choice((0, 12, 24))] + joint)
-        found[Ink.from_strokes(strokes, layout="points").render(8).tobytes()] = list(strokes)
+        found[Ink.from_strokes(strokes, layout="points").render(8).tobytes()] = strokes
     return {f"letter {number}": symbol for number, symbol in enumerate(found.values())}

@@ -136,7 +136,7 @@ def _beside(chords: Chords, chord: int, regions: Regions, side: float) -> int:
 def _largest(
     boxes: Doubles, sizes: Doubles, outer: Flags, owners: Indices, waisted: Flags
 ) -> Shapes:
-    count = min(np.count_nonzero(sizes), MOST_SHAPES)
+    count = min(int(np.count_nonzero(sizes)), MOST_SHAPES)
     kept = Shapes(
         np.empty((count, 4)),
         np.empty(count, np.int64),

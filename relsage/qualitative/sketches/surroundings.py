@@ -60,7 +60,7 @@ def lay_out(
         SLOPE_SHARES: [f"leaning to {slope}" for slope in bearings.slopes],
         BEND_SHARES: [f"bending {way}" for way in bearings.ways],
     }
-    facts, shapes, amounts, rungs = [], [], [], []
+    facts, shapes, amounts, rungs = [], [], [], list[float]()
     for number, (window, ladders) in enumerate(windows):
         shapes.append(window[:3])
         for kind, ladder in ladders.items():
