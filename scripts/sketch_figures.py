@@ -35,7 +35,7 @@ VARIANTS = {
 
 
 def accuracy(folder: Path) -> None:
-    names = ("default", "tu-berlin-paper", "coloring-book-paper", "single-level")
+    names = ("default", "tu-berlin-paper", "single-level")
     _table(folder, {name: method_named(name) for name in names})
 
 
