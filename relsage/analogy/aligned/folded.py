@@ -4,6 +4,7 @@ A match is linear in the probe's facts. So an item's counts and its pool's score
 number for each fact, and a match is the sum of those that the probe has.
 """
 
+import threading
 from typing import NamedTuple
 
 import numpy as np
@@ -74,18 +75,27 @@ class _Matches(NamedTuple):
     by_tally: Singles  # [tally × column]
 
 
-def pool_votes(
-    folded: Folded, lists: Shortlists, probes: Probes, columns: int, room: int
-) -> tuple[Singles, Singles]:
-    """The votes, [probe, column], and each probe's total.
+class Voter(threading.local):
+    """Each thread has its own room to work in. No list may have more than `most_items`."""
 
-    No list has more items than `room`. Probes that share one must have the same gap factors.
-    """
-    by_item = (np.zeros(room + ROWS, kind) for kind in "IqIIffffi")
-    matches = _Matches._make([*by_item, np.empty(BLOCK, "h"), np.zeros(_TALLIES * columns, "f")])
-    votes, totals = np.zeros((len(probes.cases), columns), "f"), np.empty(len(probes.cases), "f")
-    _vote_on_each(folded, lists, probes, np.argsort(probes.shortlists), matches, votes, totals)
-    return votes, totals
+    def __init__(self, folded: Folded, columns: int, most_items: int) -> None:
+        by_item = (np.zeros(most_items + ROWS, kind) for kind in "IqIIffffi")
+        others = np.empty(BLOCK, np.int16), np.zeros(_TALLIES * columns, np.float32)
+        self._folded, self._columns, self._matches = (
+            folded,
+            columns,
+            _Matches._make([*by_item, *others]),
+        )
+
+    def pool_votes(self, lists: Shortlists, probes: Probes) -> tuple[Singles, Singles]:
+        """The votes, [probe, column], and each probe's total.
+
+        Probes that share a list must have the same gap factors.
+        """
+        order = probes.shortlists.argsort()
+        votes, totals = np.zeros((len(order), self._columns), "f"), np.empty(len(order), "f")
+        _vote_on_each(self._folded, lists, probes, order, self._matches, votes, totals)
+        return votes, totals
 
 
 @vectorized_entry
@@ -128,17 +138,19 @@ def _start_matches(
     """All but the facts' part, which the list's probes share. Says how many items it has."""
     terms, starts, places, count = folded.terms, folded.cell_starts, matches.places, 0
     columns = len(matches.by_tally) // _TALLIES
+    start, end = lists.starts[row], lists.ends[row]
+    cells, gaps = lists.cells[start:end], lists.gaps[start:end]
     # Cells are marked, and then their items are one loop: where each ends would be mispredicted.
-    for place in range(lists.lengths[row]):
-        cell = lists.cells[row, place]
+    for place in range(len(cells)):
+        cell = cells[place]
         places[count], matches.offsets[place] = place, np.int64(starts[cell]) - count
         count += np.int64(starts[cell + 1]) - np.int64(starts[cell])
     at, subject_factor, object_factor = np.uint32(0), gap_factors[0], gap_factors[1]
     for match in range(count):
         at, places[match] = max(at, places[match]), 0
         item = np.uint32(matches.offsets[at] + match)
-        subject_cost = terms[item, _SUBJECT_COST] * lists.gaps[row, at, 0] * subject_factor
-        object_cost = terms[item, _OBJECT_COST] * lists.gaps[row, at, 1] * object_factor
+        subject_cost = terms[item, _SUBJECT_COST] * gaps[at, 0] * subject_factor
+        object_cost = terms[item, _OBJECT_COST] * gaps[at, 1] * object_factor
         matches.items[match] = item
         matches.floors[match] = terms[item, _FLOOR] - subject_cost - object_cost
         matches.tallies[match] = folded.columns[item] + match % _TALLIES * columns
