@@ -23,7 +23,11 @@ from tests.sketch.drawings import SYMBOLS, circle, drawings
 
 CONFIGS = [None, "tu-berlin-paper", "coloring-book-paper"]
 GRIDS = SketchSettings(
-    (Level("squares"), Level("patches")), count_distinct=True, own_standard=False
+    (Level("squares"), Level("patches")),
+    count_distinct=True,
+    own_standard=False,
+    sharpness=1,
+    sharpening=0,
 )
 
 
