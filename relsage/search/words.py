@@ -14,7 +14,7 @@ from relsage.lexicon.predicates import is_listed, is_place, listed_words, meanin
 from relsage.lexicon.table import senses_of
 
 LONGEST_PHRASE = 5
-_SLIP = 0.82  # from this likeness of spelling up, an unknown word is taken for a known one
+_SLIP = 0.8  # from this likeness of spelling up, an unknown word is taken for a known one
 USUAL_NOUNS = {
     **dict.fromkeys(("people", "someone", "somebody", "anyone", "anybody", "human"), "person"),
     **dict.fromkeys(("humans", "ppl", "folks", "adult", "me", "myself", "us", "selfie"), "person"),
