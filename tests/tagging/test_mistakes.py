@@ -52,7 +52,7 @@ def test_find_and_explain_match_kinds_or_name_the_nearest(run, boxes, model):
         assert told in run("explain", boxes, "--subject", label).err
     assert "'man' is read as 'person'" in run("relate", boxes, "--find", "man * *").err
     assert "'horze' is read as 'horse'" in run("relate", boxes, "--find", "horze * *").err
-    assert find([stable_scene(0)], "horze * *", model) == []
+    assert find([stable_scene(0)], "zebra * *", model) == []
 
 
 def test_a_sense_that_does_little_or_nothing_is_remarked_on(run, boxes, tmp_path):
