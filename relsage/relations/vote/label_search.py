@@ -4,7 +4,7 @@ A cell's distance is the sum of its two gaps, counted in whole steps. A search t
 up to the step at which they hold the section's quota of items.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, SupportsInt
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,10 +26,10 @@ class Cells(NamedTuple):
     """Each array of starts has one more entry, for the end."""
 
     labels: Numbers  # [cell, role]
-    sizes: Numbers  # [cell]: in items
+    starts: Numbers  # [cell]: its first item
     block_starts: Numbers  # [block]: its first cell
     block_objects: Numbers  # [block]: the class
-    block_sizes: Numbers
+    block_sizes: Numbers  # in items
     class_starts: Numbers  # [section × class]: the first block with such a subject
     by_label: Numbers  # the cells of each label that shares its class with others
     label_starts: Numbers  # [section × label × role]: into `by_label`
@@ -49,52 +49,48 @@ class _Near(NamedTuple):
 
 def search(cells: Cells, words: Nearness, keys: Indices) -> Shortlists:
     """A list for each key, which is subject × the number of words + object."""
-    room, met = min(int(cells.quotas.sum()), len(cells.sizes)), 2 * len(cells.sizes) + 1
-    found = Shortlists.room_for(len(keys), len(keys) * room)
+    room, met = min(int(cells.quotas.sum()), len(cells.labels)), 2 * len(cells.labels) + 1
 
-    def search_some(part: slice) -> None:
+    def search_some(part: slice) -> Shortlists:
+        found = Shortlists.room_for(len(keys[part]), len(keys[part]) * room)
         numbers, steps, chosen = np.empty((3, met), np.uint32)
         near = _Near(numbers, steps, chosen, np.empty((met, 2), "f"), np.empty(_STEPS, "I"))
-        _search(cells, words, keys[: part.stop], part.start, part.start * room, near, found)
+        _search(cells, words, keys[part], near, found)
+        used = slice(found.starts[-1])
+        return Shortlists(found.starts, found.runs[used].copy(), found.gaps[used].copy())
 
-    in_slices(search_some, len(keys), size=256)
-    return found
+    return Shortlists.join(in_slices(search_some, max(len(keys), 1), size=256))
 
 
 @entry
-def _search(
-    cells: Cells,
-    words: Nearness,
-    keys: Indices,
-    first: int,
-    end: int,
-    near: _Near,
-    found: Shortlists,
-) -> None:
-    """Write the lists from the `first` on, one after another, from the place `end`."""
-    class_count = words.gaps.shape[2]
-    for row in range(first, len(keys)):
-        found.starts[row] = end
+def _search(cells: Cells, words: Nearness, keys: Indices, near: _Near, found: Shortlists) -> None:
+    class_count, end = words.gaps.shape[2], 0
+    for row in range(len(keys)):
         pair = divmod(keys[row], len(words.gaps))
         own = words.own_labels[pair[0]], words.own_labels[pair[1]]
         for section in range(SECTIONS):
             starts = cells.class_starts[section * class_count :]
             if starts[0] < starts[class_count]:
-                quota = np.int64(cells.quotas[section])
+                quota = _signed(cells.quotas[section])
                 singles, held = _meet_own_cells(cells, section, words, pair, own, near)
                 met, last = _meet_blocks(cells, starts, words, pair, near, singles, held, quota)
                 end = _take(cells, own, near, singles, met, last, quota, found, end)
-        found.ends[row] = end
+        found.starts[row + 1] = end
+
+
+@inlined
+def _signed(number: SupportsInt) -> int:
+    return int(np.int64(number))
 
 
 @inlined
 def _note(near: _Near, place: np.uint64, number: int, gaps: tuple[float, float], size: int) -> int:
     """Gives its step."""
-    step = np.uint32(min(np.int32((gaps[0] + gaps[1]) * _STEPS_PER_GAP), _STEPS - 1))
+    step = np.uint32(min(int((gaps[0] + gaps[1]) * _STEPS_PER_GAP), _STEPS - 1))
     near.numbers[place], near.steps[place] = number, step
     near.gaps[place, 0], near.gaps[place, 1] = gaps
     near.items_at[step] += size
-    return np.int64(step)
+    return _signed(step)
 
 
 @inlined
@@ -124,8 +120,9 @@ def _meet_own_cells(
                 object_ != own[1]
             )
             if not (role and subject == own[0]):
-                _note(near, met, cell, (subject_gap, object_gap), cells.sizes[cell])
-                met, held = met + _ONE, held + cells.sizes[cell]
+                size = _signed(cells.starts[cell + 1] - cells.starts[cell])
+                _note(near, met, cell, (subject_gap, object_gap), size)
+                met, held = met + _ONE, held + size
     return met, held
 
 
@@ -145,9 +142,10 @@ def _meet_blocks(
     Says how many have been met, and the last step that is needed to fill the quota.
     """
     from_subject, from_object, last = words.gaps[pair[0], 0], words.gaps[pair[1], 1], _STEPS - 1
+    least = words.least_gaps[pair[1]]
     for kind in words.by_gap[pair[0]]:
         gap, block, end = from_subject[kind], np.uint64(starts[kind]), np.uint64(starts[kind + 1])
-        if np.int32(gap * _STEPS_PER_GAP) > last:
+        if np.int32((gap + least) * _STEPS_PER_GAP) > last:
             break
         reach = np.float32(np.inf if last == _STEPS - 1 else (last + 1.01) / _STEPS_PER_GAP - gap)
         first = met
@@ -189,18 +187,35 @@ def _take(
     for place in range(met):
         chosen[count] = place
         count += np.uint64(near.steps[place] == last)
-    taken, gaps, length = found.cells, found.gaps, np.uint64(start)
-    full = length + np.uint64(quota)
+    length, left = np.uint64(start), quota
     for place in chosen[:count]:
-        number = near.numbers[place]
-        cell, end = np.uint64(number), np.uint64(number) + _ONE
-        if place >= singles:
-            cell, end = np.uint64(cells.block_starts[number]), np.uint64(cells.block_starts[end])
-        while cell < end and length < full:
-            is_own = cells.labels[cell, 0] == own[0] or cells.labels[cell, 1] == own[1]
-            if place < singles or not is_own:
-                taken[length] = cell
-                gaps[length, 0], gaps[length, 1] = near.gaps[place, 0], near.gaps[place, 1]
-                length += _ONE
-            cell += _ONE
-    return np.int64(length)
+        number, is_block = _signed(near.numbers[place]), place >= singles
+        first = _signed(cells.block_starts[number]) if is_block else number
+        end = min(_signed(cells.block_starts[number + 1]) if is_block else number + 1, first + left)
+        left -= end - first
+        # A block is cut around the cells of the pair's own labels, which were met by themselves.
+        for cell in range(first, end if is_block and _may_hold(cells, first, own) else first):
+            if cells.labels[cell, 0] == own[0] or cells.labels[cell, 1] == own[1]:
+                length = _add_run(cells, first, cell, near.gaps[place], found, length)
+                first, left = cell + 1, left + 1
+        length = _add_run(cells, first, end, near.gaps[place], found, length)
+    return _signed(length)
+
+
+@inlined
+def _may_hold(cells: Cells, cell: int, own: tuple[int, int]) -> bool:
+    """Whether the cell's block is of the class of either label."""
+    labels, classes = cells.labels, cells.classes
+    by_subject = own[0] >= 0 and classes[labels[cell, 0]] == classes[own[0]]
+    return bool(by_subject or (own[1] >= 0 and classes[labels[cell, 1]] == classes[own[1]]))
+
+
+@inlined
+def _add_run(
+    cells: Cells, first: int, end: int, gaps: Singles, found: Shortlists, length: np.uint64
+) -> np.uint64:
+    if first == end:
+        return length
+    found.runs[length, 0], found.runs[length, 1] = cells.starts[first], cells.starts[end]
+    found.gaps[length, 0], found.gaps[length, 1] = gaps[0], gaps[1]
+    return length + _ONE

@@ -22,6 +22,9 @@ SHARPNESS = 20.0
 """A best item's vote is exp(SHARPNESS × similarity)."""
 _TIE = 1e-10  # what each of an item's examples adds to its weight, where ties go to the larger
 
+PoolVotes = tuple[Singles | Doubles, Singles | Doubles]
+"""[pair, one of a rule's `pools`]; and the related votes, with an example's pair counted once."""
+
 
 class EncodedPairs(NamedTuple):
     cases: Bits
@@ -64,16 +67,15 @@ class WeightedVote:
         )
         self._voter = folded.Voter(self._folded, len(self.pools), self._index.most_items())
 
-    def pool_votes(self, pairs: EncodedPairs) -> tuple[Singles, Singles]:
-        """[pair, one of `pools`]; and the related votes, with an example's pair counted once."""
+    def pool_votes(self, pairs: EncodedPairs) -> PoolVotes:
         return self._voter.pool_votes(*self._retrieve(pairs))
 
     def item_votes(self, pair: EncodedPairs) -> ItemVotes:
         """By the plain definition, of which `pool_votes` is the quick form."""
         lists, probes = self._retrieve(pair)
-        own = slice(lists.starts[probes.shortlists[0]], lists.ends[probes.shortlists[0]])
-        cells, starts = lists.cells[own], self._index.starts
-        rows, sizes = spans(starts[cells], starts[cells + 1]), starts[cells + 1] - starts[cells]
+        own = slice(*lists.starts[probes.shortlists[0] :][:2])
+        firsts, ends = lists.runs[own].T.astype(np.int64)
+        rows, sizes = spans(firsts, ends), ends - firsts
         positions, pools = self._index.order[rows], self.pools[self._folded.columns[rows]]
         gaps = lists.gaps[own].repeat(sizes, axis=0) * probes.gap_factors
         label_scores = -(self._scores.gap_costs[pools] * gaps).astype(np.float64)
@@ -115,7 +117,7 @@ class BestItem:
         self.pools = np.union1d(UNRELATED, self._item_pools[members])
         self._searched_apart = [members[related], members[~related]]
 
-    def pool_votes(self, pairs: EncodedPairs) -> tuple[Doubles, Doubles]:
+    def pool_votes(self, pairs: EncodedPairs) -> PoolVotes:
         items, item_votes = self._retrieve(pairs.cases)
         votes = np.zeros((len(items), len(self._pools.symbols.pools)))
         np.maximum.at(votes, (np.arange(len(items))[:, None], self._item_pools[items]), item_votes)

@@ -30,6 +30,9 @@ class Usage:
 
     def of_pairs(self, words: Sequence[str], word_pairs: Indices) -> Singles:
         """[pair, user]: from 0 to 1."""
+        if len(words) > len(word_pairs):  # most are not in these pairs
+            used, word_pairs = np.unique(word_pairs, return_inverse=True)
+            words = [words[number] for number in used.tolist()]
         fits = np.array(list(map(self.fit, words)))
         return np.asarray(fits[word_pairs[:, 0], 0] * fits[word_pairs[:, 1], 1])
 
@@ -44,7 +47,8 @@ class Usage:
                 kinship[uses] = np.maximum(kinship[uses], 2 * kinds[kind] / (own + specificities))
         kinship[self._uses_of(np.array(self._unseen.same_labels(word), np.int64))[0]] = 1
         closeness = ((kinship - _DISTANT) / (_CLOSE - _DISTANT)).clip(0, 1).reshape(2, -1)
-        return np.maximum(self.variety / (self.variety + _CLOSED), closeness).astype(np.float32)
+        fits = np.maximum(self.variety / (self.variety + _CLOSED), closeness)
+        return np.asarray(fits, np.float32)
 
     def _broadest_under(self, kind: str) -> tuple[Indices, Doubles]:
         """The uses of the labels of a kind, each with the least specificity among those."""
