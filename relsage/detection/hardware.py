@@ -3,7 +3,7 @@
 import logging
 import sys
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import torch
@@ -23,7 +23,7 @@ class Hardware:
     def __init__(self, device: str = "auto", precision: Precision = "auto") -> None:
         self.device = _first_usable() if device == "auto" else _tried(device)
         self.is_cpu = self.device.type == "cpu"
-        native = _cpu_has_bfloat16() if self.is_cpu else self.device.type == "cuda"
+        native = cpu_has_bfloat16() if self.is_cpu else self.device.type == "cuda"
         self.half: torch.dtype | None = None
         if precision == "half" or (precision == "auto" and native):
             self.half = torch.bfloat16 if self.is_cpu else torch.float16
@@ -89,9 +89,11 @@ def first_line(error: Exception) -> str:
     return str(error).strip().partition("\n")[0] or type(error).__name__
 
 
-def _cpu_has_bfloat16() -> bool:
+@cache
+def cpu_has_bfloat16() -> bool:
     # Elsewhere it is emulated, and slower than full precision.
-    return bool(get_host_cpu_features().get("avx512bf16"))
+    uses_avx512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return uses_avx512 and bool(get_host_cpu_features().get("avx512bf16"))
 
 
 def _frozen_batch_norm(layer: Any, features: Tensor) -> Tensor:

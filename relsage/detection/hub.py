@@ -1,17 +1,19 @@
-"""Models from the Hugging Face hub or from a folder: quietly, and offline once cached."""
+"""Models from the Hugging Face hub or from a folder: quietly, and offline once cached.
+
+transformers is slow to import, so only those functions that use it do so.
+"""
 
 import logging
 import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import huggingface_hub
-import transformers
 
 from relsage.detection.hardware import first_line
 from relsage.detection.settings import OWL_VIT, SAM, SIGLIP
@@ -27,6 +29,8 @@ REVISIONS = {
     "timm/vgg16.tv_in1k": "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f",
 }
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*(@.+)?")
+
+Part = TypeVar("Part")
 
 
 def load_part(
@@ -46,6 +50,22 @@ def load_part(
             raise ValueError("some of its files are missing")
         return part
 
+    return _cached_or_fetched(name, load)
+
+
+def hub_file(name: str, file: str) -> str:
+    """The path of one of a pinned model's files."""
+
+    def load(*, download: bool) -> str:
+        options: Any = {"revision": REVISIONS[name], "local_files_only": not download}
+        with _quiet(progress=True) if download else nullcontext():
+            return str(huggingface_hub.hf_hub_download(name, file, **options))
+
+    return _cached_or_fetched(name, load)
+
+
+def _cached_or_fetched(name: str, load: Callable[..., Part]) -> Part:
+    is_folder = Path(name).is_dir()
     with suppress(Exception):
         return load(download=False)
     try:
@@ -59,8 +79,10 @@ def load_part(
 
 
 def load_text_processor(name: str) -> Any:
+    from transformers import AutoProcessor
+
     # After a download cut short, transformers makes a tokenizer of a few special tokens only.
-    return load_part(transformers.AutoProcessor, name, lambda part: len(part.tokenizer) > 100)
+    return load_part(AutoProcessor, name, lambda part: len(part.tokenizer) > 100)
 
 
 def load_network(kind: Any, name: str) -> Any:
@@ -72,7 +94,9 @@ def load_network(kind: Any, name: str) -> Any:
 
 
 def model_type(name: str) -> str:
-    return str(load_part(transformers.AutoConfig, name).model_type)
+    from transformers import AutoConfig
+
+    return str(load_part(AutoConfig, name).model_type)
 
 
 def load_backbone(name: str, *, pretrained: bool) -> Any:
@@ -81,7 +105,9 @@ def load_backbone(name: str, *, pretrained: bool) -> Any:
         import timm
 
         return timm.create_model(name.removeprefix("timm/"))
-    return load_network(transformers.AutoModelForImageClassification, name).timm_model
+    from transformers import AutoModelForImageClassification
+
+    return load_network(AutoModelForImageClassification, name).timm_model
 
 
 @cache
@@ -91,7 +117,8 @@ def _announce_download(name: str) -> None:
 
 @contextmanager
 def _quiet(*, progress: bool) -> Iterator[None]:
-    library = transformers.logging
+    from transformers import logging as library
+
     loggers = [logging.getLogger(name) for name in ("transformers", "huggingface_hub")]
     levels = [logger.level for logger in loggers]
     had_progress = library.is_progress_bar_enabled()

@@ -13,6 +13,7 @@ from relsage.detection.settings import (
     ALIASES,
     BACKBONES,
     DETECTRON2,
+    OWL_VIT,
     PUBLISHED,
     SAM,
     DetectionSettings,
@@ -113,7 +114,7 @@ def _load_network(
         )
     from relsage.detection.hub import model_type
 
-    if model_type(name) in ("owlvit", "owlv2"):
+    if name == OWL_VIT or model_type(name) in ("owlvit", "owlv2"):
         from relsage.detection.owl import OwlDetector
 
         return OwlDetector(settings, labels, **owl)

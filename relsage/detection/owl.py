@@ -1,7 +1,7 @@
 """OWL-ViT and OWLv2: detectors that find whatever they are asked for by name."""
 
 from collections.abc import Collection
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,18 +11,18 @@ from PIL import Image
 from scipy.special import expit
 from torch import Tensor
 from torch.nn import functional
-from torchvision.ops import box_convert
-from torchvision.transforms.functional import normalize
-from transformers import AutoModelForZeroShotObjectDetection
 
 from relsage.arrays import Doubles, Singles
+from relsage.detection import int8
 from relsage.detection.base import Findings, Prepared
 from relsage.detection.calibration import NAMED, WEIGHTS, Patches, Proposals, dot_products, propose
 from relsage.detection.features import cues_for, pack, stored_dots
-from relsage.detection.hub import load_network, load_text_processor
+from relsage.detection.hardware import Hardware
 from relsage.detection.network import Candidates, NetworkDetector, pixels_of
+from relsage.detection.owl_quick import QuickTowers
+from relsage.detection.owl_towers import Towers
 from relsage.detection.queries import phrase_queries
-from relsage.detection.settings import DetectionSettings, Labels
+from relsage.detection.settings import OWL_VIT, DetectionSettings, Labels
 from relsage.detection.vocabulary import Vocabulary
 from relsage.errors import InputError
 from relsage.scene import SceneObject
@@ -44,17 +44,10 @@ class OwlDetector(NetworkDetector):
             raise InputError(f"{settings.detector} needs at least one label to look for")
         self.vocabulary = Vocabulary.of(labels)
         super().__init__(settings, self.vocabulary.labels, gpu_batch=16)
-        self.processor = load_text_processor(settings.detector)
-        self.network = load_network(AutoModelForZeroShotObjectDetection, settings.detector)
-        config = self.network.to(self.hardware.device).config
-        self.side = config.vision_config.image_size
-        self.pads = config.model_type == "owlv2"
-        # By shape and not by name, so that a copy in a folder scores as the hub's does.
-        calibrated = (config.model_type, config.vision_config.patch_size) == ("owlvit", 32)
+        self.towers = _load_towers(settings, self.hardware)
+        calibrated = self.towers.is_calibrated
         self.weights = WEIGHTS if calibrated else {"logit": 1.0}
-        towers = getattr(self.network, config.model_type)
-        self._prepare_vision = cache(partial(self.hardware.speed_up, towers.vision_model))
-        self.queries = phrase_queries(self.vocabulary.phrases, towers, self.processor.tokenizer)
+        self.queries = phrase_queries(self.vocabulary.phrases, self.towers)
         # For each label, weights on the cues of NAMED and then on a patch's embedding.
         self._usual_offsets = np.zeros(len(NAMED) + self.queries.shape[1], np.float32)
         self._usual_offsets[: len(NAMED)] = list(NAMED.values()) if named and calibrated else 0
@@ -77,10 +70,11 @@ class OwlDetector(NetworkDetector):
         """It was asked for nothing else."""
 
     def prepare(self, image: Image.Image) -> Prepared:
-        stretch = [max(image.size) / length if self.pads else 1.0 for length in image.size]
-        width, height = (max(1, round(self.side / factor)) for factor in stretch)
+        side, pads = self.towers.side, self.towers.pads
+        stretch = [max(image.size) / length if pads else 1.0 for length in image.size]
+        width, height = (max(1, round(side / factor)) for factor in stretch)
         resized = image.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=2)
-        pixels = pixels_of(resized.crop((0, 0, self.side, self.side)))  # black past the edge
+        pixels = pixels_of(resized.crop((0, 0, side, side)))  # black past the edge
         return Prepared({"pixels": pixels, "stretch": torch.tensor(stretch * 2)}, image.size)
 
     def propose(self, inputs: dict[str, Tensor]) -> list[Candidates]:
@@ -93,17 +87,13 @@ class OwlDetector(NetworkDetector):
     @torch.inference_mode()
     def look(self, inputs: dict[str, Tensor]) -> list[Patches]:
         """Run the image tower. No label plays a part yet."""
-        self._prepare_vision()  # only now, since stored features need none of its weights
-        expected, head = self.processor.image_processor, self.network.class_head
-        pixels = normalize(inputs["pixels"] / 255, expected.image_mean, expected.image_std)
-        grid = self.network.image_embedder(pixels)[0]
-        features = grid.flatten(1, 2)
-        boxes = box_convert(self.network.box_predictor(features, grid), "cxcywh", "xyxy")
+        heads = self.towers.see(inputs["pixels"])
+        centers, sizes = heads.boxes.chunk(2, dim=-1)
         columns = (
-            boxes * inputs["stretch"][:, None],
-            functional.normalize(head.dense0(features), dim=-1),
-            head.logit_shift(features),
-            head.elu(head.logit_scale(features)) + 1,
+            torch.cat([centers - sizes / 2, centers + sizes / 2], -1) * inputs["stretch"][:, None],
+            functional.normalize(heads.embeddings, dim=-1),
+            heads.shift,
+            functional.elu(heads.scale) + 1,
         )
         return [Patches(*photo) for photo in zip(*(c.cpu().numpy() for c in columns), strict=True)]
 
@@ -138,3 +128,12 @@ class OwlDetector(NetworkDetector):
         if self._adapted[number]:
             log_odds += stored_dots(records, direction)
         return np.asarray(expit(log_odds), np.float32)
+
+
+def _load_towers(settings: DetectionSettings, hardware: Hardware) -> Towers:
+    is_default = (settings.detector, settings.precision) == (OWL_VIT, "auto")
+    if is_default and hardware.is_cpu and int8.is_supported():
+        return QuickTowers()
+    from relsage.detection.owl_stock import StockTowers  # loads transformers
+
+    return StockTowers(settings.detector, hardware)

@@ -5,7 +5,6 @@ import io
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
@@ -14,6 +13,7 @@ from huggingface_hub import cached_assets_path
 from torch.nn import functional
 
 from relsage.arrays import Singles
+from relsage.detection.owl_towers import Towers
 from relsage.errors import OutputError
 from relsage.lexicon.everyday import everyday_names, everyday_things
 from relsage.storage.output import write_file
@@ -22,10 +22,10 @@ from relsage.storage.output import write_file
 PROMPTS = ("{}", "a photo of a {}")
 
 
-def phrase_queries(phrases: Sequence[str], towers: Any, tokenizer: Any) -> Singles:
+def phrase_queries(phrases: Sequence[str], towers: Towers) -> Singles:
     """A unit vector for each phrase. Only those of the everyday list are kept on disk."""
     everyday = [*everyday_things(), *everyday_names()]
-    projection = towers.text_projection.weight.detach().cpu().numpy()
+    projection = towers.text_projection.detach().cpu().numpy()
     key = hashlib.sha256(repr((everyday, PROMPTS)).encode() + projection.tobytes()).hexdigest()
     file = None
     try:
@@ -33,24 +33,19 @@ def phrase_queries(phrases: Sequence[str], towers: Any, tokenizer: Any) -> Singl
         with np.load(file) as stored:  # a zip, so that damage shows
             queries = stored["queries"]
     except (BadZipFile, EOFError, KeyError, OSError, ValueError):
-        queries = _embedded(everyday, towers, tokenizer)
+        queries = _embedded(everyday, towers)
         np.savez(packed := io.BytesIO(), queries=queries)
         with suppress(OutputError):  # a cache that cannot be written only costs time
             if file:
                 write_file(file, packed.getvalue(), force=True)
     known = dict(zip(everyday, queries, strict=True))
     if others := [phrase for phrase in phrases if phrase not in known]:
-        known.update(zip(others, _embedded(others, towers, tokenizer), strict=True))
+        known.update(zip(others, _embedded(others, towers), strict=True))
     return np.array([known[phrase] for phrase in phrases])
 
 
 @torch.inference_mode()
-def _embedded(phrases: Sequence[str], towers: Any, tokenizer: Any) -> Singles:
-    total = torch.zeros(1, device=towers.device)
-    for prompt in PROMPTS:
-        tokens = tokenizer(list(map(prompt.format, phrases)), padding=True, truncation=True)
-        pooled = towers.text_model(
-            **tokens.convert_to_tensors("pt").to(towers.device)
-        ).pooler_output
-        total = total + functional.normalize(towers.text_projection(pooled))
-    return functional.normalize(total).cpu().numpy()
+def _embedded(phrases: Sequence[str], towers: Towers) -> Singles:
+    readings = (towers.read(list(map(prompt.format, phrases))) for prompt in PROMPTS)
+    vectors = [functional.normalize(each @ towers.text_projection.T) for each in readings]
+    return functional.normalize(torch.stack(vectors).sum(dim=0)).cpu().numpy()

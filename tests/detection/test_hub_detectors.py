@@ -64,9 +64,9 @@ def test_a_folder_without_a_detector_is_named(tmp_path):
         load_detector(DetectionSettings(str(tmp_path)), ["cup"])
 
 
-def test_a_tokenizer_without_its_vocabulary_is_refused(owl, tmp_path):
-    owl.network.config.save_pretrained(tmp_path)
-    owl.processor.image_processor.save_pretrained(tmp_path)
+def test_a_tokenizer_without_its_vocabulary_is_refused(tmp_path):
+    transformers.OwlViTConfig().save_pretrained(tmp_path)
+    transformers.OwlViTImageProcessor().save_pretrained(tmp_path)
     (tmp_path / "tokenizer_config.json").write_text('{"tokenizer_class": "CLIPTokenizer"}')
     with pytest.raises(ModelError, match="some of its files are missing"):
         load_detector(DetectionSettings(str(tmp_path)), ["cup"])
