@@ -1,5 +1,7 @@
 """The `relsage` command. Commands import their machinery when run, so that `--help` is quick."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -54,6 +56,10 @@ def show_messages() -> None:
 
 
 def main() -> None:
+    # Torch and numba make many lasting objects. Searching them for garbage, while they load
+    # and again at exit, would slow a short run markedly.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a pipe on Windows has a small code page
     try:

@@ -39,7 +39,7 @@ class Tokens(NamedTuple):
         going = least.topk(count, largest=False).indices
         targets = torch.arange(len(costs))
         targets[1 + 2 * going] = 2 + 2 * partners[going]
-        targets = targets.unique(return_inverse=True)[1]
+        targets = torch.unique(targets, return_inverse=True)[1]
         sizes = _sums(self.sizes, targets)
         rows = _sums(self.rows * self.sizes[:, None], targets) / sizes[:, None]
         return Tokens(rows, sizes, targets[self.owners])

@@ -69,7 +69,7 @@ class _Layer:
     def queries_keys_values(self, rows: Tensor) -> Tensor:
         """[3, ..., head, token, number]"""
         projected = self._project(self._weights.norm("layer_norm1", rows))
-        return projected.unflatten(-1, (3, -1, _HEAD_SIZE)).movedim(-3, 0).transpose(-3, -2)
+        return torch.unflatten(projected, -1, (3, -1, _HEAD_SIZE)).movedim(-3, 0).transpose(-3, -2)
 
     def gather(self, attended: Tensor) -> Tensor:
         return self._gather(attended.transpose(-3, -2).flatten(-2).float())
@@ -178,7 +178,7 @@ def _attended(queries: Tensor, keys: Tensor, values: Tensor, sizes: Tensor) -> T
         return functional.scaled_dot_product_attention(*batch, sizes.log()[None])[0]
     # In bfloat16 the fused kernel is slower than this, a few heads at a time.
     bias, scale = sizes.log().bfloat16(), _HEAD_SIZE**-0.5
-    groups = zip(*(each.bfloat16().split(3) for each in (queries, keys, values)), strict=True)
+    groups = zip(*(each.bfloat16().chunk(4) for each in (queries, keys, values)), strict=True)
     return torch.cat([bias.baddbmm(q, k.mT, alpha=scale).softmax(-1) @ v for q, k, v in groups])
 
 

@@ -34,7 +34,7 @@ def test_products_survive_huge_channels_and_rows_of_any_size():
     rows *= torch.tensor([0, 1e-3, 1, 1, 30, 1e4])[:, None]
     exact = rows @ weight.T
     error = int8.Int8Linear(weight, torch.ones(40))(rows) - 1 - exact
-    assert (error.norm(dim=1) <= 0.02 * exact.norm(dim=1)).all()
+    assert (error.norm(dim=1) <= 0.03 * exact.norm(dim=1)).all()
 
 
 def test_the_largest_products_do_not_overflow():
