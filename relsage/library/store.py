@@ -16,6 +16,7 @@ import numpy as np
 
 from relsage.errors import LimitError, NotFoundError
 from relsage.formats.scenes.jsonl import ENCODER, decode_scene, encode_scene
+from relsage.images import SUFFIXES
 from relsage.library.database import Database
 from relsage.library.lessons import Lesson, Taught, corrected
 from relsage.scene import Relation, Scene
@@ -109,8 +110,8 @@ class Store:
         listed, database = json.dumps(list(map(int, ids))), self.database
         with database.reading() as connection, database.decoding():
             rows = connection.execute(
-                """SELECT photos.id, source, name, version, digest, model, sought, found,
-                records, checksum, told FROM json_each(?) AS asked JOIN photos ON photos.id = asked.value
+                """SELECT photos.id, source, name, version, digest, model, sought, found, records,
+                checksum, told FROM json_each(?) AS asked JOIN photos ON photos.id = asked.value
                 JOIN scenes ON scenes.id = photos.id JOIN facts ON facts.id = photos.id
                 ORDER BY asked.key""",
                 (listed,),
@@ -175,6 +176,16 @@ class Store:
                 (json.dumps(list(ids)),),
             )
             _touch(connection, ids)
+
+    def photo_of(self, entry: Entry) -> str | None:
+        """A data file's scene may have its photo in `images`, or beside the file."""
+        if not entry.name:
+            return entry.source
+        if entry.version:
+            return self.place_of(os.fsencode(entry.version))
+        beside = Path(entry.source).parent / entry.found.image
+        is_there = beside.suffix.lower() in SUFFIXES and os.path.isfile(beside)  # noqa: PTH113
+        return str(beside) if is_there else None
 
     def stored_place(self, place: str) -> bytes:
         """Relative if it lies under the library's folder, so that the two can move together."""

@@ -45,6 +45,7 @@ class Status(msgspec.Struct):
 class Vocabulary(msgspec.Struct):
     labels: list[str]
     predicates: list[str]
+    taught: dict[str, int]  # each predicate's lessons
 
 
 class Found(msgspec.Struct):
@@ -90,7 +91,8 @@ def words(service: Served) -> Response:
     store, choices = service.library.store, service.library.setup.choices
     store.read_words()
     labels, predicates = {*store.labels, *choices.labels}, {*store.predicates, *choices.predicates}
-    return answer(Vocabulary(sorted(labels), sorted(predicates - {""})))
+    taught = service.library.teacher.predicate_counts()
+    return answer(Vocabulary(sorted(labels), sorted(predicates - {""}), taught))
 
 
 @router.get("/search", **described(Page))
@@ -130,7 +132,7 @@ def picture(
 ) -> Response:
     """The photo, upright and without its metadata, at most `side` pixels long."""
     entry = service.library.store.entry(id)
-    place = service.library.photo_of(entry)
+    place = service.library.store.photo_of(entry)
     if not (place and (remote.is_uri(place) or file_version(place))):
         raise NotFoundError(f"{image_name(entry)}: its photo is not there")
     content = _jpeg(place, file_version(place), side)
@@ -161,7 +163,9 @@ def photo_of(library: Library, id_: int, query: str = "") -> Photo:
     entry = library.store.entry(id_)
     assert entry.told
     scene = entry.told.replace(image=image_name(entry))
-    record = photo_record(scene, picture_url(id_) if library.photo_of(entry) else None, masks=True)
+    record = photo_record(
+        scene, picture_url(id_) if library.store.photo_of(entry) else None, masks=True
+    )
     if query.strip():
         hit = library.match(id_, query)
         record = record.led_by(hit.scene.relations, hit.objects)
