@@ -43,6 +43,7 @@ _IRREGULAR = {
 }
 
 
+@lru_cache(maxsize=1 << 16)
 def stem(predicate: str) -> str:
     """Equal for forms of one verb phrase: `carries` and `carry`, `is sitting on` and `sit on`."""
     words = (_IRREGULAR.get(word, word) for word in predicate.split() if word not in _FILLERS)
