@@ -47,6 +47,7 @@ def senses(label: str) -> list[Sense]:
     return found
 
 
+@lru_cache(maxsize=1 << 17)
 def choose_sense(label: str, choice: str | None = None) -> Sense | None:
     """The sense named `choice`, or else the label's likeliest. Any label may take any sense."""
     choices = senses(label)

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relsage.arrays import Flags, Indices
+from relsage.arrays import Doubles, Flags, Indices
+from relsage.compiled import entry
 from relsage.qualitative import pair_definitions
-from relsage.qualitative.pair_definitions import OBJECT, ROLES, SUBJECT, Definition
+from relsage.qualitative.pair_definitions import OBJECT, SUBJECT, Definition
 from relsage.qualitative.pair_measures import BoxPairs, Things
 
 _ROUNDING = 1e-9  # a value that lies on a rung stays off it at every scale
@@ -69,14 +70,34 @@ class FactTable:
         rows = {each: row for row, each in enumerate({f.definition: None for f in facts})}
         self._definitions = list(rows)
         self._rows = np.array([rows[fact.definition] for fact in facts], np.int64)
-        self._ways = np.array([ROLES.index(fact.arguments[0]) for fact in facts], np.int64)
-        self._rungs = np.array([[fact.rung + _ROUNDING] for fact in facts])
+        self._reversed = np.array([fact.arguments[0] == OBJECT for fact in facts])
+        self._rungs = np.array([fact.rung + _ROUNDING for fact in facts])
 
     def state(self, things: Things, ends: Indices) -> Flags:
         """[pair, fact]: which facts hold. `ends` is [pair, role]."""
-        both_ways = BoxPairs(things, ends.T.ravel(), ends.T[::-1].ravel())
-        values = np.empty((len(self._definitions), 2 * len(ends)))
-        for row, definition in enumerate(self._definitions):
-            values[row] = definition.measure(both_ways) if definition else 1
-        by_way = values.reshape(len(values), 2, len(ends))
-        return np.ascontiguousarray((by_way[self._rows, self._ways] > self._rungs).T)
+        if ends[::2].tobytes() == ends[1::2, ::-1].tobytes():  # each pair's reverse is beside it
+            (firsts, seconds), reverses = ends.T.copy(), np.arange(len(ends)) ^ 1
+        else:
+            firsts, seconds = ends.T.ravel(), ends.T[::-1].ravel()
+            reverses = np.arange(len(ends), len(firsts))
+        boxes, always = BoxPairs(things, firsts, seconds), np.ones(len(firsts))
+        values = np.array([d.measure(boxes) if d else always for d in self._definitions], float)
+        holds = np.empty((len(ends), len(self._rows)), bool)
+        _compare(values, self._rows, self._reversed, self._rungs, reverses, holds)
+        return holds
+
+
+@entry
+def _compare(
+    values: Doubles,
+    rows: Indices,
+    is_reversed: Flags,
+    rungs: Doubles,
+    reverses: Indices,
+    holds: Flags,
+) -> None:
+    """`values` is [definition, column]. A pair has its own number's column, and its reverse's."""
+    for pair in range(len(holds)):
+        for fact in range(len(rows)):
+            column = np.uint64(reverses[pair] if is_reversed[fact] else pair)
+            holds[pair, fact] = values[np.uint64(rows[fact]), column] > rungs[fact]

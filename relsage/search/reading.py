@@ -16,6 +16,7 @@ from relsage.search.words import Words
 
 MAX_LETTERS, MAX_WORDS = 1000, 60
 _ALIVE = {"person", "animal"}
+_MUTUAL = {"hug", "kiss", "greet", "face"}
 _PLACES = {"ground", "backdrop", "setting"}
 
 
@@ -153,13 +154,19 @@ class _Builder:
             self._name_unchecked(verb)
             self._subjects[-1].words += f" {verb.words}"
             return
+        if noun and self._chain and verb.is_place and _is_own_part(noun):
+            words = f"{verb.words} {noun.article} {noun.heads[0]}"
+            self._unchecked(words, f"{words!r} is not checked")
+            return
+        if _is_mutual(verb, noun) and (first := self._subjects[-1]).labels:
+            first.least, noun = max(first.least - 1, 1), NounPhrase(list(first.labels))
         self._link(self._owners(verb, noun, joints), verb, noun or NounPhrase([]), denied=denied)
 
     def _is_absolute(self, noun: NounPhrase, *, denied: bool) -> bool:
         """Takes "a table with a pizza on it", if that is what comes."""
         verb, pronoun = [*self._rest[:2], "", ""][:2]
         if not (
-            isinstance(verb, VerbPhrase) and isinstance(pronoun, NounPhrase) and pronoun.is_pronoun
+            isinstance(verb, VerbPhrase) and isinstance(pronoun, NounPhrase) and pronoun.pronoun
         ):
             return False
         del self._rest[:2]
@@ -189,7 +196,8 @@ class _Builder:
             return [last] if is_actor or _kind(last) == "person" else [owner]
         if kind in _PLACES or kind == "garment" or verb.words == "with" or _kind(last) in _PLACES:
             return [owner]
-        held = any(
+        held = before.words == "with" and _kind(owner) in _ALIVE
+        held |= any(
             "has" in implied_by(word) or meaning(word) == "ride" for word in before.predicates
         )
         is_seat = noun is not None and singular("".join(noun.heads)) in (
@@ -200,7 +208,8 @@ class _Builder:
             "chair",
         )
         is_support = meaning(verb.words) in ("on", "in") and not (held or is_seat)
-        return [last] if (after_place and before.is_place) or is_support else [owner]
+        goes_on = after_place and before.is_place and meaning(before.words) not in ("on", "in")
+        return [last] if (goes_on and not held) or is_support else [owner]
 
     def _link(
         self, owners: list[Thing], verb: VerbPhrase, noun: NounPhrase, *, denied: bool
@@ -244,10 +253,12 @@ class _Builder:
 
     def _earlier(self, noun: NounPhrase, besides: Collection[Thing] = ()) -> Thing | None:
         """What `it`, or `the horse`, refers back to."""
-        if not (noun.is_pronoun or noun.article == "the"):
+        if not (noun.pronoun or noun.article == "the"):
             return None
         labels = tuple(self._words.noun(head).label for head in noun.heads)
-        fitting = (x for x in reversed(self._named) if noun.is_pronoun or x.labels == labels)
+        fitting = (x for x in reversed(self._named) if noun.pronoun or x.labels == labels)
+        if noun.pronoun in ("him", "her", "he", "she"):
+            fitting = (x for x in fitting if _kind(x) in _ALIVE)
         return next((x for x in fitting if x not in besides and not x.is_denied), None)
 
     def _thing(self, noun: NounPhrase, *, denied: bool) -> Thing:
@@ -318,6 +329,18 @@ class _Builder:
                 (1 + (other.most or 0), None) if other.is_denied else (0, other.least - 1)
             )
             self._query.things.append(Thing(thing.labels, 0, 0, [link]))
+
+
+def _is_own_part(noun: NounPhrase) -> bool:
+    is_part = bool(noun.heads) and category(noun.heads[0]) == "part"
+    return is_part and noun.article in ("his", "her", "their", "its", "my")
+
+
+def _is_mutual(verb: VerbPhrase, noun: NounPhrase | None) -> bool:
+    """As in "dogs facing each other", or "people hugging"."""
+    if noun is None:
+        return not _MUTUAL.isdisjoint(verb.predicates)
+    return noun.article == "another" and not noun.heads
 
 
 def _is_company(owner: Thing, verb: VerbPhrase, other: Thing) -> bool:

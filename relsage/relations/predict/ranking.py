@@ -25,7 +25,7 @@ def relate(predictor: Predictor, pairs: Pairs, request: Request) -> Iterator[Sce
     def choose(rows: Indices, some: Pairs, votes: PairVotes) -> None:
         found = pair_scores(predictor, some, votes, request)
         best[rows] = likeliest(found.preference[:, 1:], request.k) if only is None else only
-        scores[rows] = np.take_along_axis(found.scores[:, 1:], best[rows], axis=1)
+        scores[rows] = found.scores_of(best[rows] + 1)
 
     vote_in_slices(predictor, pairs, choose)
     return ranked_scenes(pairs, predicates, best, scores, request)
@@ -42,11 +42,11 @@ def ranked_scenes(
     pairs: Pairs, predicates: Sequence[str], best: Indices, scores: NDArray[Any], request: Request
 ) -> Iterator[Scene]:
     """`best` (positions in `predicates`) and `scores` are [pair, k]."""
-    bounds = np.searchsorted(pairs.scene_numbers, np.arange(len(pairs.scenes) + 1)).tolist()
+    bounds = pairs.scene_numbers.searchsorted(np.arange(len(pairs.scenes) + 1)).tolist()
     names, places = np.array(predicates, object), pairs.places
     for scene, (start, stop) in zip(pairs.scenes, pairwise(bounds), strict=True):
         own = scores[start:stop].ravel()
-        order = np.argsort(-own, kind="stable")[: request.top]
+        order = (-own).argsort(kind="stable")[: request.top]
         order = order[own[order] >= request.min_score]
         subjects, objects = places[start + order // scores.shape[1]].T.tolist()
         words = names[best[start:stop].ravel()[order]].tolist()

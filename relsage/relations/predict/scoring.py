@@ -17,8 +17,18 @@ _SLICE_CELLS = 1 << 17  # pairs × pools that one thread works on at a time
 class PairScores(NamedTuple):
     """[pair, pool]"""
 
-    scores: Doubles
+    chances: Doubles
     preference: Doubles  # by which a pair's best predicates are chosen
+    factors: Doubles  # [pair]: from its chances to its scores
+
+    @property
+    def scores(self) -> Doubles:
+        return self.scores_of(np.indices(self.chances.shape)[1])
+
+    def scores_of(self, pools: Indices) -> Doubles:
+        """`pools` is [pair, place]."""
+        chosen = self.chances[np.arange(len(pools))[:, None], pools]
+        return np.asarray(np.minimum(chosen * self.factors[:, None], 1))
 
 
 def vote_in_slices(
@@ -29,8 +39,11 @@ def vote_in_slices(
     If `pairs` has every pair both ways round, a slice has the two side by side.
     """
     words, ends = predictor.state.likeness.read(pairs.words), np.sort(pairs.ends, axis=1)
-    # Pairs with the same labels share their retrieval, and those of one scene their geons.
-    labels = () if predictor.second_step else np.sort(pairs.things.labels[ends], axis=1).T
+    # Pairs with like labels share their items, and those of one scene their geons.
+    ranks = words.nearness.by_gap[:, 0].astype(np.int64) * len(words.words) + range(
+        len(words.words)
+    )
+    labels = () if predictor.second_step else np.sort(ranks[pairs.things.labels[ends]], axis=1).T
     order = np.lexsort((*ends.T[::-1], *labels))
 
     def vote_on(part: slice) -> None:
@@ -38,7 +51,8 @@ def vote_in_slices(
         take(order[part], some, predictor.vote(some, predictor.encode(some, words)))
 
     size = min(max(_SLICE_CELLS // len(predictor.rarity), 16), 2048)
-    in_slices(vote_on, len(order), size=size - size % 2)
+    slices = -(-len(order) // size) or 1
+    in_slices(vote_on, len(order), size=2 * -(-len(order) // (2 * slices)) or 2)  # even, and alike
 
 
 def side_by_side(count: int) -> Indices:
@@ -49,17 +63,17 @@ def side_by_side(count: int) -> Indices:
 def pair_scores(
     predictor: Predictor, pairs: Pairs, votes: PairVotes, request: Request
 ) -> PairScores:
-    count, presence = len(pairs.ends), pairs.presence[:, None]
+    count, presence = len(pairs.ends), pairs.presence
     if not predictor.scores_truth(request):
         found = predictor.mentions(votes, count, request)
-        factor = 1 if request.annotated_pairs else found.related[:, None] * presence
-        return PairScores(np.minimum(found.words * factor, 1), found.words)
+        factors = np.ones(count) if request.annotated_pairs else found.related * presence
+        return PairScores(found.words, found.words, factors)
     truths = predictor.truths(votes, side_by_side(count))
     # `on` is as true as `ride`, and is preferred only by as much as it is truer.
-    preference = truths.own_way - predictor.kinds.from_kinds.gathered(truths.own_way, np.maximum)
+    preference = truths.own_way - predictor.kinds.from_kinds.highest(truths.own_way)
     preference += 1e-6 * truths.voted  # of two synonyms, the one with the votes
     if rejected := [pair for pair in votes.taught if not truths.voted[pair].any()]:
         preference[rejected] = predictor.mentions(votes, count, request).words[rejected]
     if request.balance:
         preference *= predictor.rarity
-    return PairScores(np.minimum(truths.final * presence, 1), preference)
+    return PairScores(truths.final, preference, presence)

@@ -28,26 +28,26 @@ def summaries(
     places = [np.array(list(permutations(own, 2)), np.int64).reshape(-1, 2) for own in objects]
     pairs = gather(scenes, places)
     pools, (chances, scores) = np.zeros(len(pairs.ends), np.int64), np.zeros((2, len(pairs.ends)))
-    categories = list(map(category, pairs.words))
     favors = np.where(predictor.only_taught, interest.TAUGHT, 1)
-
-    def telling(subject: int, object_: int) -> Doubles:
-        label = pairs.words[object_]
-        return interest.telling_each(names, categories[subject], label, counts.get(label) == 0)
+    tellings, telling_rows = _tellings(pairs, names, counts)
 
     def choose(rows: Indices, some: Pairs, votes: PairVotes) -> None:
-        truths, each = predictor.truths(votes, side_by_side(len(rows))), np.arange(len(rows))
-        tells = np.array([telling(*labels) for labels in some.things.labels[some.ends].tolist()])
-        likely = truths.final * (truths.final >= interest.least_chances(names))
+        truths = predictor.truths(votes, side_by_side(len(rows)))
+        is_likely = truths.final >= interest.least_chances(names)
         if corrected := list(votes.taught):  # such a pair must not come back the other way round
-            likely[np.setdiff1d(side_by_side(len(rows))[corrected], corrected)] = 0
-        worth = tells * favors * likely**interest.TRUTH_POWER
-        best = (worth * (1 + 1e-6 * truths.voted)).argmax(axis=1)  # of synonyms, the one voted for
-        pools[rows], chances[rows] = best, likely[each, best]
+            is_likely[np.setdiff1d(side_by_side(len(rows))[corrected], corrected)] = False
+        pair, pool = likely = np.divmod(np.flatnonzero(is_likely), len(names))
+        tells = tellings[telling_rows[rows[pair]], pool] * favors[pool]
+        worth = tells * truths.final[likely] ** interest.TRUTH_POWER
+        worth *= 1 + 1e-6 * truths.voted[likely]  # of synonyms, the one voted for
+        best = np.lexsort((-worth, pair))[np.diff(pair, prepend=-1) > 0]
+        best = best[worth[best] > 0]
+        pools[rows[pair[best]]], chances[rows[pair[best]]] = pool[best], truths.final[likely][best]
         if predictor.scores_truth(request):
             scores[rows] = chances[rows] * some.presence
         else:
-            scores[rows] = pair_scores(predictor, some, votes, request).scores[each, best]
+            found = pair_scores(predictor, some, votes, request)
+            scores[rows] = found.scores_of(pools[rows, None])[:, 0]
 
     vote_in_slices(predictor, pairs, choose)
     candidates: list[list[Candidate]] = [[] for _ in scenes]
@@ -60,3 +60,19 @@ def summaries(
         candidates[number].append(Candidate(relation, chance))
     for scene, own, told in zip(scenes, candidates, objects, strict=True):
         yield summarize(scene, own, told, request.top)
+
+
+def _tellings(
+    pairs: Pairs, names: tuple[str, ...], counts: Mapping[str, int]
+) -> tuple[Doubles, Indices]:
+    """How much each predicate tells, [row, pool], and each pair's row."""
+    kinds = list(dict.fromkeys(categories := list(map(category, pairs.words))))
+    subjects, objects = pairs.things.labels[pairs.ends].T
+    subject_kinds = np.array(list(map(kinds.index, categories)), np.int64)[subjects]
+    keys, rows = np.unique(objects * len(kinds) + subject_kinds, return_inverse=True)
+    tellings = [
+        interest.telling_each(names, kinds[kind], label, counts.get(label) == 0)
+        for word, kind in (divmod(key, len(kinds)) for key in keys.tolist())
+        for label in [pairs.words[word]]
+    ]
+    return np.array(tellings), rows
