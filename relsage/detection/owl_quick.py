@@ -17,7 +17,6 @@ from torch.nn import functional
 from relsage.detection.hardware import cpu_has_bfloat16, first_line
 from relsage.detection.hub import hub_file
 from relsage.detection.int8 import Int8Linear
-from relsage.detection.merging import Merger, Tokens, merge_background, patch_corners
 from relsage.detection.owl_towers import Heads, Towers
 from relsage.detection.settings import OWL_VIT
 from relsage.errors import ModelError
@@ -30,6 +29,8 @@ _START, _END, _MOST_PIECES = 49406, 49407, 14
 _WORD = r"'s|'t|'re|'ve|'m|'ll|'d|\p{L}+|\p{N}|[^\s\p{L}\p{N}]+"
 
 Step = Callable[[Tensor], Tensor]
+Attention = Callable[[Tensor, Tensor, Tensor], Tensor]
+"""It is given queries, keys and values, each [..., head, token, number]."""
 
 
 class _Weights:
@@ -55,8 +56,6 @@ class _Weights:
 
 
 class _Layer:
-    """All of a transformer's layer but the attention itself."""
-
     def __init__(self, weights: _Weights, linear: Callable[[Tensor, Tensor], Step]) -> None:
         self._weights = weights
         projections = (weights.pair(f"self_attn.{name}_proj") for name in "qkv")
@@ -66,25 +65,20 @@ class _Layer:
         weight, bias = weights.pair("mlp.fc2")
         self._narrow = linear(weight / _GELU, bias)
 
-    def queries_keys_values(self, rows: Tensor) -> Tensor:
-        """[3, ..., head, token, number]"""
+    def __call__(self, rows: Tensor, attend: Attention) -> Tensor:
+        """`rows` is [..., token, number], and is changed in place."""
         projected = self._project(self._weights.norm("layer_norm1", rows))
-        return torch.unflatten(projected, -1, (3, -1, _HEAD_SIZE)).movedim(-3, 0).transpose(-3, -2)
-
-    def gather(self, attended: Tensor) -> Tensor:
-        return self._gather(attended.transpose(-3, -2).flatten(-2).float())
-
-    def feed_forward(self, rows: Tensor) -> Tensor:
+        by_head = torch.unflatten(projected, -1, (3, -1, _HEAD_SIZE)).movedim(-3, 0)
+        attended = attend(*by_head.transpose(-3, -2)).transpose(-3, -2)
+        rows += self._gather(attended.flatten(-2).float())
         wide = self._widen(self._weights.norm("layer_norm2", rows))
-        return self._narrow(functional.silu(wide, inplace=True))
+        return rows.add_(self._narrow(functional.silu(wide, inplace=True)))
 
 
 class QuickTowers(Towers):
     side, pads, is_calibrated = _GRID * _PATCH, False, True
 
     def __init__(self) -> None:
-        # With bfloat16 it is quick enough unmerged, and merging costs accuracy.
-        self.merge: Merger | None = None if cpu_has_bfloat16() else merge_background
         try:
             self._weights = _Weights(load_file(file := hub_file(OWL_VIT, "model.safetensors")))
         except SafetensorError as error:
@@ -97,14 +91,7 @@ class QuickTowers(Towers):
         return Heads(*map(torch.stack, zip(*map(self._see, pixels), strict=True)))
 
     def _see(self, pixels: Tensor) -> Heads:
-        tokens = Tokens.of(self._embedded(pixels))
-        for number, layer in enumerate(self._vision_layers):
-            queries, keys, values = layer.queries_keys_values(tokens.rows)
-            tokens.rows.add_(layer.gather(_attended(queries, keys, values, tokens.sizes)))
-            if self.merge:
-                tokens = self.merge(number, tokens, keys)
-            tokens.rows.add_(layer.feed_forward(tokens.rows))
-        return self._heads(tokens)
+        return self._heads(_encoded(self._embedded(pixels), self._vision_layers, _attended))
 
     def _embedded(self, pixels: Tensor) -> Tensor:
         """The class token, and then the patches."""
@@ -118,16 +105,15 @@ class QuickTowers(Towers):
         places = self._vision["embeddings.position_embedding.weight"]
         return self._vision.norm("pre_layernorm", rows + places)
 
-    def _heads(self, tokens: Tokens) -> Heads:
-        """A merged token answers for each of its patches, from their mean place."""
-        rows = self._vision.norm("post_layernorm", tokens.rows)
-        features = box = self._weights.norm("layer_norm", rows * rows[0])
+    def _heads(self, rows: Tensor) -> Heads:
+        rows = self._vision.norm("post_layernorm", rows)
+        features = box = self._weights.norm("layer_norm", rows[1:] * rows[0])
         for name in "dense0", "dense1":
             box = functional.gelu(self._weights.linear(f"box_head.{name}", box))
-        box = self._weights.linear("box_head.dense2", box) + tokens.means(_box_biases())
+        box = self._weights.linear("box_head.dense2", box) + _box_biases()
         names = "dense0", "logit_shift", "logit_scale"
         others = (self._weights.linear(f"class_head.{name}", features) for name in names)
-        return Heads(*(column[tokens.owners[1:]] for column in (box.sigmoid(), *others)))
+        return Heads(box.sigmoid(), *others)
 
     def read(self, texts: Sequence[str]) -> Tensor:
         encoded = self._tokenizer.encode_batch(list(texts))
@@ -136,18 +122,13 @@ class QuickTowers(Towers):
         for place, ids in enumerate(pieces):
             by_length[len(ids)].append(place)
         layers = _layers(self._text, lambda w, b: partial(functional.linear, weight=w, bias=b))
+        attend = partial(functional.scaled_dot_product_attention, is_causal=True)
         pooled = torch.empty(len(texts), self.text_projection.shape[1])
         for length, places in by_length.items():
             words = self._text["embeddings.token_embedding.weight"]
             rows = words[torch.tensor([pieces[place] for place in places])]
             rows += self._text["embeddings.position_embedding.weight"][:length]
-            for layer in layers:
-                queries, keys, values = layer.queries_keys_values(rows)
-                attended = functional.scaled_dot_product_attention(
-                    queries, keys, values, is_causal=True
-                )
-                rows += layer.gather(attended)
-                rows += layer.feed_forward(rows)
+            rows = _encoded(rows, layers, attend)
             pooled[places] = self._text.norm("final_layer_norm", rows[:, -1])
         return pooled
 
@@ -171,19 +152,23 @@ def _layers(tower: _Weights, linear: Callable[[Tensor, Tensor], Step]) -> list[_
     return [_Layer(tower.under(f"encoder.layers.{n}"), linear) for n in range(_LAYERS)]
 
 
-def _attended(queries: Tensor, keys: Tensor, values: Tensor, sizes: Tensor) -> Tensor:
-    """A merged token draws as much attention as its patches would."""
+def _encoded(rows: Tensor, layers: list[_Layer], attend: Attention) -> Tensor:
+    for layer in layers:
+        rows = layer(rows, attend)
+    return rows
+
+
+def _attended(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
     if not cpu_has_bfloat16():
-        batch = queries[None], keys[None], values[None]
-        return functional.scaled_dot_product_attention(*batch, sizes.log()[None])[0]
+        return functional.scaled_dot_product_attention(queries[None], keys[None], values[None])[0]
     # In bfloat16 the fused kernel is slower than this, a few heads at a time.
-    bias, scale = sizes.log().bfloat16(), _HEAD_SIZE**-0.5
-    groups = zip(*(each.bfloat16().chunk(4) for each in (queries, keys, values)), strict=True)
-    return torch.cat([bias.baddbmm(q, k.mT, alpha=scale).softmax(-1) @ v for q, k, v in groups])
+    parts = (each.bfloat16().chunk(4) for each in (queries * _HEAD_SIZE**-0.5, keys, values))
+    return torch.cat([(q @ k.mT).softmax(-1) @ v for q, k, v in zip(*parts, strict=True)])
 
 
 @cache
 def _box_biases() -> Tensor:
-    """Log odds that start each box at its patch's place and size. The class token has none."""
-    boxes = functional.pad(patch_corners(_GRID), (0, 2), value=1 / _GRID)
-    return functional.pad(torch.log((boxes + 1e-4) / (1 - boxes + 1e-4)), (0, 0, 1, 0))
+    """Log odds that start each box at its patch's place and size."""
+    steps = torch.arange(1, _GRID + 1) / _GRID
+    boxes = functional.pad(torch.cartesian_prod(steps, steps).flip(1), (0, 2), value=1 / _GRID)
+    return torch.log((boxes + 1e-4) / (1 - boxes + 1e-4))

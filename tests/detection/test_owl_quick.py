@@ -9,7 +9,6 @@ import torch
 from torch.nn import functional
 
 from relsage.detection import DetectionSettings, int8, load_detector, owl_quick
-from relsage.detection.merging import MERGES, Tokens, merge_background
 from relsage.detection.regions import pairwise_iou
 from relsage.errors import ModelError
 
@@ -42,15 +41,6 @@ def test_the_largest_products_do_not_overflow():
     assert int8.Int8Linear(ones, torch.zeros(2))(ones) == pytest.approx(np.full((2, 2), 64), 1e-4)
 
 
-def test_the_cheapest_tokens_merge_into_their_mean():
-    rows = torch.tensor([[10.0], [1], [10], [50], [3], [10.5], [90]])
-    once = Tokens.of(rows).merged(2, torch.cdist(rows, rows))
-    assert once.rows[once.owners].ravel().tolist() == [10, 2, 10.25, 50, 2, 10.25, 90]
-    twice = once.merged(1, torch.ones(5, 5))
-    torch.testing.assert_close(twice.rows, twice.means(rows))
-    assert (len(twice.rows), twice.sizes[0]) == (4, 1)
-
-
 def test_texts_are_read_as_the_library_reads_them(quick, stock):
     texts = ["cup", "A  Photo of a hard-hat", "señor's 42 桌", "very " * 30, "t-shirt (red)"]
     with torch.inference_mode():
@@ -58,25 +48,21 @@ def test_texts_are_read_as_the_library_reads_them(quick, stock):
     torch.testing.assert_close(ours, theirs, atol=1e-3, rtol=0)
 
 
-def test_without_rounding_and_merging_it_is_the_librarys_network(stock, coffee, monkeypatch):
+def test_without_rounding_it_is_the_librarys_network(stock, coffee, monkeypatch):
     monkeypatch.setattr(owl_quick, "Int8Linear", lambda w, b: lambda x: functional.linear(x, w, b))
     monkeypatch.setattr(owl_quick, "cpu_has_bfloat16", lambda: False)
     towers, pixels = owl_quick.QuickTowers(), stock.prepare(coffee).inputs["pixels"][None]
-    towers.merge = None
     with torch.inference_mode():
         torch.testing.assert_close(towers.see(pixels), stock.towers.see(pixels), atol=5e-3, rtol=0)
 
 
-@pytest.mark.parametrize(("merge", "iou"), [(None, 0.9), (merge_background, 0.5)])
-def test_it_finds_what_full_precision_finds(quick, stock, coffee, monkeypatch, merge, iou):
-    monkeypatch.setattr(quick.towers, "merge", merge)
-    patches = quick.patches_of(coffee)
-    assert len(np.unique(patches.boxes, axis=0)) == 576 - (sum(MERGES.values()) if merge else 0)
-    found = quick.objects_in(quick.candidates(patches), coffee.size)
+def test_it_finds_what_full_precision_finds(quick, stock, coffee):
+    assert isinstance(quick.towers, owl_quick.QuickTowers)
+    (found,) = quick.detect([quick.prepare(coffee)])
     (expected,) = stock.detect([stock.prepare(coffee)])
     for thing in expected[:3]:
         own = next(other for other in found if other.label == thing.label)
-        assert pairwise_iou(np.array([own.box]), np.array([thing.box])).item() > iou
+        assert pairwise_iou(np.array([own.box]), np.array([thing.box])).item() > 0.9
         assert own.score == pytest.approx(thing.score, abs=0.08)
 
 
