@@ -20,7 +20,8 @@ _PHOTO = r"(photo(graph)?|picture|image|pic|shot|scene)s?"
 _PREAMBLE = re.compile(
     r"^(please )?((can|could) you )?(i (want|need|would like|am looking for)( to see)? |"
     r"(find|show|get|give|list|search for|look for|looking for)( me)? )?"
-    rf"((all |any |some |the |my |a |an |that |those )*{_PHOTO} (of|with|where|showing|containing|in which|"
+    r"((all |any |some |the |my |a |an |that |those )*"
+    rf"{_PHOTO} (of|with|where|showing|containing|in which|"
     r"that (show|have|contain)s?|(?=without))\s?)?(where )?((is|are) there |there (is|are) )?"
 )
 _POSTSCRIPT = re.compile(rf" (in (the|this) ({_PHOTO}|frame)|visible|present|please)\b")
