@@ -75,7 +75,7 @@ def measure(path: Path) -> dict[str, str]:
         figures[name] = f"{statistics.median(own):.3f} s (at worst {max(own):.3f})"
     figures["peak memory"] = f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3:,.0f} MB"
     figures["the file, for each photo"] = f"{path.stat().st_size / len(library) / 1e3:.1f} KB"
-    for name, label in ("a new label, with loading", "forklift"), ("another", "stethoscope"):
+    for name, label in ("a new label, with loading", "harmonica"), ("another", "stethoscope"):
         figures[name] = f"{seconds(library.search, label):.1f} s"
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return figures | {"peak memory with that": f"{peak / 1e3:,.0f} MB"}

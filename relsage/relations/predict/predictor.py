@@ -137,7 +137,7 @@ class Predictor:
         if votes.taught:
             words = steps["correction"] = words.copy()
         for pair, items in votes.taught.items():
-            pools = self._taught_pools(items)
+            pools = self.taught_pools(items)
             related[pair] = bool(pools)
             if pools:
                 words[pair] *= 1 - CORRECTION
@@ -150,7 +150,7 @@ class Predictor:
         if votes.plausible:
             voted *= votes.plausible.boxes * votes.plausible.labels
         for pair, items in votes.taught.items():
-            pools = self._taught_pools(items)
+            pools = self.taught_pools(items)
             voted[pair] *= 1 - CORRECTION if pools else 0
             voted[pair, pools] += CORRECTION
         own_way = self.kinds.from_implying.highest(voted, voted)
@@ -172,7 +172,7 @@ class Predictor:
             for each in votes.datasets
         ]
 
-    def _taught_pools(self, items: list[int]) -> list[int]:
+    def taught_pools(self, items: list[int]) -> list[int]:
         return [pool for pool in self.item_pools[items].tolist() if pool != UNRELATED]
 
     def _with_shapes(

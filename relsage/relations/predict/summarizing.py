@@ -35,6 +35,8 @@ def summaries(
         is_likely = truths.final >= interest.least_chances(names)
         if corrected := list(votes.taught):  # such a pair must not come back the other way round
             is_likely[np.setdiff1d(side_by_side(len(rows))[corrected], corrected)] = False
+        for row, items in votes.taught.items():  # in the user's word, not one that it implies
+            is_likely[row] &= np.isin(np.arange(len(names)), predictor.taught_pools(items))
         pair, pool = likely = np.divmod(np.flatnonzero(is_likely), len(names))
         tells = tellings[telling_rows[rows[pair]], pool] * favors[pool]
         worth = tells * truths.final[likely] ** interest.TRUTH_POWER
