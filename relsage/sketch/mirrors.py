@@ -13,8 +13,7 @@ from relsage.arrays import Flags, Indices
 from relsage.qualitative.sketches import whole
 from relsage.sketch.pools import LevelPools
 
-NEARER = 0.84  # a mirror takes a label to within this share of its distance from its twin
-LENIENCE = 0.7  # shared among the labels: the fewer they are, the rarer is a likeness by chance
+NEARER = 0.8  # a mirror takes a label to within this share of its distance from its twin
 CONTENDERS = 3  # the labels, with the best, among which its twin is looked for
 SAMPLE = 64  # labels whose crowding stands for that of all
 _AREAS = pack(np.array([range(len(whole.FACTS))]) < len(whole.AREA_FACTS))  # what a mirror changes
@@ -33,7 +32,7 @@ def is_between_twins(portraits: Bits, finalists: Indices) -> Flags:
     if portraits.shape[1] > 1:
         for drawing, (best, *others) in enumerate(finalists[:CONTENDERS].T.tolist()):
             as_drawn, mirrored = 1 - cosines(portraits[best], portraits[others, 0])
-            found[drawing] = (mirrored < (NEARER + LENIENCE / len(portraits)) * as_drawn).any()
+            found[drawing] = (mirrored < NEARER * as_drawn).any()
     return found
 
 

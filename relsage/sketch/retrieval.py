@@ -60,9 +60,13 @@ def retrieve(state: State, drawings: Sequence[Cases]) -> Ranking:
         wanted = ~everything[:, again]
         np.put_along_axis(wanted, finalists[:, again], True, 0)
         plain = rank(state, [drawings[number] for number in again.tolist()], wanted, mirror=False)
-        finalists[:, again] = plain.order[: len(finalists)]
+        # The first ranking stands if the same label wins, and only the mirror makes it familiar.
+        least = state.settings.unknown_below
+        taken = (plain.familiarity >= least) | (ranking.familiarity[again] < least)
+        taken |= plain.order[0] != finalists[0, again]
+        finalists[:, again[taken]] = plain.order[: len(finalists), taken]
         for figures, anew in zip(ranking[1:-1], plain[1:-1], strict=True):
-            figures[..., again] = anew
+            figures[..., again[taken]] = anew[..., taken]
     return ranking
 
 

@@ -12,6 +12,8 @@ from relsage.sketch.encoding import Encoder, readings_of
 from tests.sketch.drawings import SYMBOLS, box, circle, drawings
 
 RELEASED = Path(__file__).parents[1] / "released" / "format-1" / "sketch-default.relsage"
+FISH = [[(0, 3), (2, 1), (5, 1), (10, 5), (10, 1), (5, 5), (2, 5), (0, 3)]]
+FLAG = [[(0, 12), (0, 0)], [(0, 0), (7, 2.5), (0, 5)]]
 
 
 def ink(strokes):
@@ -41,6 +43,25 @@ def test_a_label_without_a_twin_is_also_its_mirror_image():
     model.drop("left")
     found = model.predict(ink(SYMBOLS["left"]))
     assert (found.label, found.unknown) == ("right", False)
+
+
+@pytest.mark.parametrize("others", range(1, 5))
+@pytest.mark.parametrize("strokes", [arrow(3), FISH, FLAG], ids=["arrow", "fish", "flag"])
+def test_a_small_model_knows_a_mirror_image_unless_told_not_to(strokes, others):
+    examples = [(ink(strokes), "it"), *drawings(1, labels=tuple(SYMBOLS)[:others])]
+    model, plain = SketchModel(), SketchModel(SketchSettings(mirror=0))
+    model.learn(examples)
+    plain.learn(examples)
+    found = model.predict(ink(flipped(strokes)))
+    assert (found.label, found.unknown) == ("it", False)
+    assert found.familiarity > 2 * plain.predict(ink(flipped(strokes))).familiarity
+
+
+def test_a_rival_that_only_resembles_the_mirror_image_does_not_make_it_unknown(monkeypatch):
+    monkeypatch.setattr("relsage.sketch.mirrors.NEARER", 2)  # any rival passes for a twin
+    model = SketchModel()
+    model.learn([(ink(FISH), "fish"), (ink(SYMBOLS["house"]), "house")])
+    assert not model.predict(ink(flipped(FISH))).unknown
 
 
 def test_a_mirrored_match_is_worded_for_the_drawing_as_it_is():
