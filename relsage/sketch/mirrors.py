@@ -14,6 +14,7 @@ from relsage.qualitative.sketches import whole
 from relsage.sketch.pools import LevelPools
 
 NEARER = 0.8  # a mirror takes a label to within this share of its distance from its twin
+LENIENCE = 0.5  # more, over the squared count of labels: among few, a likeness is seldom chance
 CONTENDERS = 3  # the labels, with the best, among which its twin is looked for
 SAMPLE = 64  # labels whose crowding stands for that of all
 _AREAS = pack(np.array([range(len(whole.FACTS))]) < len(whole.AREA_FACTS))  # what a mirror changes
@@ -30,9 +31,10 @@ def is_between_twins(portraits: Bits, finalists: Indices) -> Flags:
     """[drawing], given each one's best labels, [rank, drawing]."""
     found = np.zeros(finalists.shape[1], np.bool_)
     if portraits.shape[1] > 1:
+        share = NEARER + LENIENCE / len(portraits) ** 2  # under 1, which a symmetric rival reaches
         for drawing, (best, *others) in enumerate(finalists[:CONTENDERS].T.tolist()):
             as_drawn, mirrored = 1 - cosines(portraits[best], portraits[others, 0])
-            found[drawing] = (mirrored < NEARER * as_drawn).any()
+            found[drawing] = (mirrored < share * as_drawn).any()
     return found
 
 
