@@ -3,7 +3,8 @@
 import logging
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 
@@ -26,9 +27,16 @@ log = logging.getLogger("relsage")
 Skip = Callable[[InputError], None]
 
 
-class _QuickDrawRow(msgspec.Struct):
-    drawing: list[list[list[float]]]
+class _Word(msgspec.Struct):
     word: str | None = None
+
+    @property
+    def label(self) -> str | None:
+        return (self.word or "").strip() or None
+
+
+class _QuickDrawRow(_Word, kw_only=True):
+    drawing: list[list[list[float]]]
     recognized: bool | None = None
 
 
@@ -47,8 +55,8 @@ def stream_drawings(
 ) -> Iterator[Drawing]:
     """Every drawing in a file, or in a folder and those below it, in name order.
 
-    A Quick, Draw! row is labeled by its `word` or else by its file's name, and a picture by the
-    subfolder that it is in. If `folder_labels` is false, only a `word` labels.
+    A Quick, Draw! row is labeled by its `word`, or by its file's name if no row has one, and a
+    picture by the subfolder that it is in. If `folder_labels` is false, only a `word` labels.
     A drawing that cannot be read raises an InputError, or is handed to `skip` and passed over.
     """
     root = expanded(path)
@@ -82,7 +90,8 @@ def gather_drawings(
         for drawing in stream_drawings(path, skip=skip, folder_labels=folder_labels):
             if drawing.label == (folder := Path(drawing.source).parent).name:
                 homes.setdefault(drawing.label, set()).add(folder)
-            yield drawing._replace(label=drawing.label or name)
+            is_row = Path(drawing.source).suffix.lower().partition(":")[0] in QUICKDRAW_SUFFIXES
+            yield drawing if is_row else drawing._replace(label=drawing.label or name)
     if joined := [sorted(folders) for folders in homes.values() if len(folders) > 1]:
         log.warning(
             f"folders of one name are taken as one label, such as {joined[0][0]} and {joined[0][1]}"
@@ -175,6 +184,7 @@ def _first_character(path: Path) -> bytes:
 
 
 def _read_quickdraw(path: Path, label: str | None, skip: Skip | None) -> Iterator[Drawing]:
+    has_words = cache(partial(_has_words, path))  # asked only of a file with a row that lacks one
     for number, line in enumerate(_lines(path), 1):
         source = f"{path}:{number}"
         if line.strip():
@@ -183,7 +193,17 @@ def _read_quickdraw(path: Path, label: str | None, skip: Skip | None) -> Iterato
                     raise LimitError(f"a line is limited to {MAX_LINE >> 20} MB")
                 row = decode(line.removeprefix("\ufeff"), _QuickDrawRow)
                 ink = Ink.from_strokes(row.drawing, layout="xy")
-                yield Drawing(ink, (row.word or "").strip() or label, source, row.recognized)
+                own = row.label or (label if label and not has_words() else None)
+                yield Drawing(ink, own, source, row.recognized)
+
+
+def _has_words(path: Path) -> bool:
+    with suppress(InputError):  # what cannot be read is reported in its turn
+        for line in read_lines(path):
+            with suppress(InputError):
+                if decode(line.removeprefix("\ufeff"), _Word).label:
+                    return True
+    return False
 
 
 def _lines(path: Path) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import hashlib
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import repeat
+from itertools import islice, repeat
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -53,8 +53,8 @@ def clean_label(label: str | None, source: str) -> str:
     """Letter case is kept, since A and a are drawn differently."""
     if label is None:
         raise InputError(
-            f"{source}: has no label; give one (--label, labels=), "
-            "or keep pictures in a folder named for each label"
+            f"{source}: has no label; give one (--label, labels=), give each row of a stroke "
+            'file a "word", or keep pictures in a folder named for each label'
         )
     if not isinstance(label, str):
         raise InputError(f"{source}: a label is text, not {type(label).__name__}")
@@ -77,10 +77,16 @@ def labeled_drawings(drawings: Any, labels: str | Iterable[str] | None) -> Itera
         raise InputError(f"a label is text, not {type(labels).__name__}")
     examples: Iterable[Any] = [drawings] if isinstance(drawings, Ink | Drawing) else drawings
     names = repeat(labels) if labels is None or isinstance(labels, str) else iter(labels)
-    for example in examples:
+    number = 0
+    for number, example in enumerate(examples, 1):
         is_record = isinstance(example, tuple) and 1 <= len(example) <= len(Drawing._fields)
         drawing = Drawing(*example) if is_record else Drawing(example)
         check_ink(drawing.ink)
-        yield drawing if labels is None else drawing._replace(label=next(names, None))
+        if labels is not None:
+            if not (name := list(islice(names, 1))):
+                raise InputError(f"there are more drawings than labels ({number - 1:,})")
+            drawing = drawing._replace(label=name[0])
+        clean_label(drawing.label, drawing.source or f"drawing {number}")
+        yield drawing
     if not isinstance(names, repeat) and next(names, None) is not None:
-        raise InputError("there are more labels than drawings")
+        raise InputError(f"there are more labels than drawings ({number:,})")

@@ -90,10 +90,16 @@ def test_a_folder_of_labels(tmp_path):
 def test_rows_without_a_word_take_their_files_name(tmp_path):
     for name in ("7.ndjson", "arrow.jsonl", "star/01.ndjson", "train/moon.ndjson"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_text(row(word=None) + row())
+        (tmp_path / name).write_text(row(word=None) + row(word=" "))
     labels = [drawing.label for drawing in stream_drawings(tmp_path)]
-    assert (labels[::2], labels[1::2]) == (["7", "arrow", "star", "moon"], ["cat"] * 4)
+    assert labels[::2] == labels[1::2] == ["7", "arrow", "star", "moon"]
     assert next(stream_drawings(tmp_path / "arrow.jsonl")).label == "arrow"
+
+
+def test_a_file_with_words_lends_its_name_to_no_row(tmp_path):
+    path = tmp_path / "mixed.ndjson"
+    path.write_text(row(word=None) + "{broken\n" + row() + row(word=""))
+    assert [each.label for each in stream_drawings(path, skip=print)] == [None, "cat", None]
 
 
 def test_missing_files_and_empty_folders(tmp_path):

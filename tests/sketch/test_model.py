@@ -181,9 +181,10 @@ def test_a_refused_batch_teaches_nothing():
     model, ink = trained(count=1), Ink.from_strokes([circle(0, 0, 1)])
     before = model.inspect()
     for examples, labels, cause in [
-        ([(ink, "ring"), (ink, " ")], None, "example 8: a label cannot be blank"),
+        ([(ink, "ring"), (ink, " ")], None, "drawing 2: a label cannot be blank"),
         ([(ink, "ring"), ("ring.svg", "ring")], None, "expected Ink"),
-        ([ink, ink], ["ring"], "has no label"),
+        ([ink, ink], ["ring"], r"more drawings than labels \(1\)"),
+        ([ink, ink], ["ring", None], "drawing 2: has no label"),
         ([ink], ["ring", "hoop"], "more labels"),
         ([ink], [1], "text, not int"),
         (ink, 1, "text, not int"),
