@@ -8,7 +8,7 @@ from pathlib import Path
 
 from relsage.analogy.case import Case, lisp_cases, only_case
 from relsage.analogy.lisp import is_lisp
-from relsage.analogy.vocabulary import Vocabulary
+from relsage.analogy.vocabulary import Vocabulary, as_vocabulary
 from relsage.errors import InputError
 
 File = str | os.PathLike[str]
@@ -22,8 +22,12 @@ def read_vocabulary(path: File) -> Vocabulary:
         return vocabulary
 
 
-def read_cases(path: File, vocabulary: Vocabulary | str | None = None) -> dict[str, Case]:
-    """The cases in a file, such as a .dgr or a .meld, by name. Bare facts take the file's name."""
+def read_cases(path: File, vocabulary: Vocabulary | File | None = None) -> dict[str, Case]:
+    """The cases in a file, such as a .dgr or a .meld, by name. Bare facts take the file's name.
+
+    The vocabulary may also be given as its text, or its file's path.
+    """
+    vocabulary = _given(vocabulary)
     name, is_meld = Path(path).stem, Path(path).suffix.lower() in (".meld", ".krf")
     with _text_of(path) as text:
         if is_meld or is_lisp(text):
@@ -36,11 +40,25 @@ def read_cases(path: File, vocabulary: Vocabulary | str | None = None) -> dict[s
         return cases
 
 
-def read_case(path: File, vocabulary: Vocabulary | str | None = None) -> Case:
+def read_case(path: File, vocabulary: Vocabulary | File | None = None) -> Case:
     """The one case in a file."""
     cases = read_cases(path, vocabulary)
     with _blamed_on(path):
         return only_case(cases)
+
+
+def _given(vocabulary: Vocabulary | File | None) -> Vocabulary:
+    if isinstance(vocabulary, os.PathLike) or (
+        isinstance(vocabulary, str) and _is_path(vocabulary)
+    ):
+        return read_vocabulary(vocabulary)
+    with _blamed_on("the vocabulary"):
+        return as_vocabulary(vocabulary)
+
+
+def _is_path(text: str) -> bool:
+    """Declarations start with a parenthesis, or with a comment."""
+    return text.lstrip("\ufeff \t\r\n")[:1] not in ("", "(", ";", "#")
 
 
 @contextmanager

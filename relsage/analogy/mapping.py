@@ -107,11 +107,15 @@ class Mapping:
 
     @property
     def title(self) -> str:
-        return f"Mapping with score {self.score:.4g} (normalized {self.normalized():.2f})"
+        ways: tuple[Normalization, ...] = "mean", "base", "target"
+        shares = ", ".join(f"by {way} {self.normalized(way):.2f}" for way in ways)
+        return f"Mapping with score {self.score:.4g} (normalized {shares})"
 
     def _tables(self) -> list[tuple[str, tuple[str, ...], Rows]]:
+        scores = (row[-1] for row in self._rows if self.base.flags[row[0]] & ENTITY)
         pairs = [
-            (write_term(ours), write_term(theirs), "") for ours, theirs in self.entities.items()
+            (write_term(ours), write_term(theirs), f"{score:.4g}")
+            for (ours, theirs), score in zip(self.entities.items(), scores, strict=True)
         ]
         pairs += [(str(c.base), str(c.target), f"{c.score:.4g}") for c in self.expressions]
         inferences = [

@@ -59,6 +59,7 @@ def match(
     functors, names = dict(base.functor_numbers), number_anchors(anchors)
     bases = base.stack
     if names:
+        _check_anchors(list(names), [*base.entities, *target.entities])
         bases = bases._replace(nodes=renumbered(base.nodes, base, functors, names))
     nodes = renumbered(target.nodes, target, functors, names)
     targets = Stack(nodes, target.arguments, target.stack.spans)
@@ -98,6 +99,7 @@ def match_scores(
     agreed((bases.functors, bases.declared), (targets.functors, targets.declared))
     functors, names = dict[str, int](), number_anchors(anchors)
     count = len(names)
+    _check_anchors(list(names), bases.names + targets.names)
     stacks = bases.numbered(functors, names), targets.numbered(functors, names)
     rules = settings.rules(functors, local_scores)._replace(anchors=count)
     chosen = _index_pairs(pairs, len(bases), len(targets))
@@ -136,6 +138,12 @@ def score_selves(stack: Stack, cases: Array, rules: Rules) -> Array:
     scores = np.empty(len(cases))
     run(self_score_all, rules, stack, cases, scores)
     return scores
+
+
+def _check_anchors(anchors: Sequence[str], entities: Sequence[str]) -> None:
+    """Some may be absent, as roles that these cases do not fill."""
+    if anchors and entities and set(anchors).isdisjoint(entities):
+        raise InputError(f"no case has any of the anchors, such as {brief(anchors[0])}")
 
 
 def _check_settings(settings: object) -> None:

@@ -33,6 +33,11 @@ class Functor:
         if self.kind not in get_args(Kind):
             kinds = ", ".join(get_args(Kind))
             raise InputError(f"{brief(self.name)}: {brief(self.kind)} is not a kind ({kinds})")
+        if self.symmetric and (self.n_ary or self.arity not in (None, 2)):
+            raise InputError(
+                f"{brief(self.name)}: a symmetric functor takes two arguments; "
+                "for any order of more, declare it commutative"
+            )
 
 
 class Vocabulary(Mapping[str, Functor]):

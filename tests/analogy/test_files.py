@@ -1,11 +1,14 @@
 """SME's own kinds of file, and pictures of mappings."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 
 import relsage
 from relsage.analogy import Case, Functor, match, read_case, read_cases, read_vocabulary
 from relsage.errors import InputError, LimitError
+from relsage.report.pictures import mapping as picture
 
 VOCABULARY = """
 (in-package :sme-data)
@@ -132,6 +135,17 @@ def test_files_that_cannot_be_read(file, tmp_path):
         read_case(file("old.dgr", "; café\n" + SEESAW, "latin-1"))
 
 
+def test_a_vocabulary_may_be_a_path_and_takes_the_blame_for_its_own_faults(file):
+    case, words = file("seesaw.dgr", SEESAW), file("words (old).vcb", VOCABULARY)
+    expected = read_case(case, read_vocabulary(words))
+    assert expected.declared
+    for vocabulary in words, str(words), VOCABULARY:
+        assert read_case(case, vocabulary).declared == expected.declared
+    for vocabulary, cause in ("gone.vcb", "^gone.vcb: cannot read"), ("(f)", "^the vocabulary: "):
+        with pytest.raises(InputError, match=cause):
+            read_case(case, vocabulary)
+
+
 def test_inferences_come_by_their_support():
     base = Case.parse("(red a) (why (on a b) c) (cause (and (on a b) (big a)) (falls a))")
     best = match(base, Case.parse("(and (on x y) (big x))"))[0]
@@ -141,14 +155,44 @@ def test_inferences_come_by_their_support():
 def test_a_picture_colors_each_kind_of_node():
     def areas(base, target):
         pixels = np.array(relsage.draw_mapping(match(Case.parse(base), Case.parse(target))[0]))
-        fills = (214, 232, 255), (255, 230, 191), (241, 242, 244), (227, 245, 230)
+        fills = (214, 232, 255), (255, 230, 191), (241, 242, 244), (227, 245, 230), (255, 252, 245)
         return np.array([(pixels == fill).all(axis=2).sum() for fill in fills])
 
     plain = areas("(on a b)", "(on x y)")
-    for kind, base, target in (0, "(in a b)", "(in x y)"), (1, "(red a)", ""), (3, "", "(red x)"):
+    for kind, base, target in [
+        (0, "(in a b)", "(in x y)"),
+        (1, "(not (on a b))", ""),
+        (3, "", "(red x)"),
+        (4, "(red a)", ""),
+    ]:
         gain = areas(f"(on a b) {base}", f"(on x y) {target}") - plain
         assert np.flatnonzero(gain > 200).tolist() == [kind]
     assert (areas("(on a b) (red c)", "(on x y)") - plain).argmax() == 2
+
+
+def test_no_edge_runs_behind_a_box():
+    case = Case.parse("(why (not (not (red a))) a (big b)) (so (not (red a)) b) (on a b)")
+    nodes = picture._routed(picture._graph(match(case, case)[0]))
+    assert all(nodes[n].order == node.order - 1 for node in nodes for n in node.arguments)
+    for one, other in combinations(picture._boxes(nodes), 2):
+        assert (one[2:] < other[:2]).any() or (other[2:] < one[:2]).any()
+
+
+def test_a_picture_writes_a_supported_inference_in_full_and_counts_the_others():
+    effects = " ".join(f"(effect-{n} a)" for n in range(30))
+    base = Case.parse(f"(cause (on a b) (and {effects})) (red a) (big b)")
+    best = match(base, Case.parse("(on x y)"))[0]
+    _, *supported, others = picture._inference_lines(best)
+    assert " ".join(supported).split()[1:] == str(best.inferences[0]).split()
+    assert others.startswith("2 without support")
+
+
+def test_a_printed_mapping_names_its_normalizations_and_adds_up():
+    best = match(Case.parse("(not (not (on a b))) (red a)"), Case.parse("(on x y) (red x)"))[0]
+    title, _, *rows = str(best).partition("\nCandidate")[0].splitlines()
+    assert f"by mean {best.normalized():.2f}" in title
+    assert "by target 1.00" in title
+    assert sum(float(row.split()[-1]) for row in rows) == pytest.approx(best.score, rel=1e-3)
 
 
 def test_a_picture_has_limits():

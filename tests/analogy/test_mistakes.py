@@ -53,3 +53,17 @@ def test_saved_pools_remember_declarations(tmp_path):
 def test_wrong_arguments_are_named(call, advice):
     with pytest.raises(InputError, match=advice):
         call()
+
+
+@pytest.mark.parametrize("ending", ["1 symmetric", "3 symmetric", "2 symmetric n-ary"])
+def test_only_two_arguments_can_be_symmetric(ending):
+    with pytest.raises(InputError, match="takes two arguments"):
+        Case.parse("(f a)", f"(f relation {ending})")
+
+
+def test_an_anchor_must_be_in_a_case():
+    case = Case.parse("(on a b)")
+    for call, side in (match, case), (match_scores, [case]):
+        with pytest.raises(InputError, match=r"anchors, such as .*nope"):
+            call(side, side, anchors=["nope"])
+    assert match(case, case, anchors=["a", "unfilled"])[0].normalized() == 1

@@ -138,8 +138,9 @@ def test_the_flat_shortcut_equals_the_general_matcher(rng):
     )
     keys = ["red", "near", ("red", "big"), ("big", "red"), ("near", "on"), ("in", "eq")]
     keys += [(rng.choice(base.facts), rng.choice(target.facts)) for _ in range(3)]
+    anchors = rng.sample(entities, rng.choice([0, 0, 1, 2]))
     options = {
-        "anchors": rng.sample(entities, rng.choice([0, 0, 1, 2])),
+        "anchors": anchors if {*base.entities, *target.entities} & {*anchors} else [],
         "local_scores": {
             key: rng.choice([0, 0.001, -0.002, rng.random()])
             for key in rng.sample(keys, rng.choice([0, 0, 3, 9]))

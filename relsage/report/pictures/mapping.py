@@ -1,7 +1,7 @@
 """A mapping as a picture: both cases in one graph, in which corresponding nodes share a box."""
 
 from itertools import accumulate
-from statistics import mean
+from textwrap import wrap
 from typing import NamedTuple
 
 import numpy as np
@@ -18,18 +18,20 @@ from relsage.report.pictures.diagram import font
 _KINDS = {
     "base ↔ target": ("#d6e8ff", "#1f63c4"),
     "inferred for the target": ("#ffe6bf", "#c86e00"),
+    "inferred without support": ("#fffcf5", "#dcc29a"),
     "base only": ("#f1f2f4", "#9aa1ac"),
     "target only": ("#e3f5e6", "#68a875"),
 }
-_MATCHED, _INFERRED, _BASE, _TARGET = _KINDS
+_MATCHED, _INFERRED, _UNSUPPORTED, _BASE, _TARGET = _KINDS
 _FONT, _HEIGHT, _ROW, _GAP, _MARGIN, _PADDING = 14, 24, 32, 70, 20, 9
-_MAX_LETTERS, _MAX_LINE, _MAX_INFERENCES, _MAX_PIXELS = 28, 110, 8, 30_000_000
+_SPACE = _ROW - _HEIGHT
+_MAX_LETTERS, _MAX_LINE, _MAX_LINES, _MAX_INFERENCES, _MAX_PIXELS = 28, 120, 12, 8, 30_000_000
 
 
 class _Node(NamedTuple):
-    text: str
+    text: str | None  # None for a lane: a box of no height, which passes an edge on
     kind: str
-    arguments: list[int]  # earlier nodes
+    arguments: list[int]
     order: int  # 0 for an entity
 
 
@@ -37,11 +39,12 @@ def draw_mapping(mapping: Mapping) -> Image.Image:
     """Entities stand on the right. A box's edges leave it in the order of its arguments."""
     if not isinstance(mapping, Mapping):
         raise InputError(f"expected one Mapping, such as match(...)[0], not {type(mapping)}")
-    nodes, lines = _graph(mapping), _inference_lines(mapping)
+    nodes, lines = _routed(_graph(mapping)), _inference_lines(mapping)
     boxes = _boxes(nodes) + np.array([_MARGIN, _MARGIN + 2.4 * _ROW] * 2)
     key = [0, *accumulate(_width(kind) + _PADDING for kind in _KINDS)]
     foot = boxes[:, 3].max() + _MARGIN
-    width = max(boxes[:, 2].max(), *(_MARGIN + x for x in [key[-1], *map(_width, lines)])) + _MARGIN
+    longest = max(key[-1], *map(_width, [mapping.title, *lines]))
+    width = max(boxes[:, 2].max(), _MARGIN + longest) + _MARGIN
     size = int(width), int(foot + len(lines) * _HEIGHT + _MARGIN)
     if size[0] * size[1] > _MAX_PIXELS:
         raise LimitError(f"a mapping of {len(nodes):,} nodes is too large to draw; print it")
@@ -56,7 +59,8 @@ def draw_mapping(mapping: Mapping) -> Image.Image:
             if node.kind == kind:
                 _draw_edges(pen, box, boxes[node.arguments], kind)
     for node, box in zip(nodes, boxes, strict=True):
-        _draw_box(pen, box, node.text, node.kind)
+        if node.text is not None:
+            _draw_box(pen, box, node.text, node.kind)
     for row, line in enumerate(lines):
         _write(pen, _MARGIN, foot + row * _HEIGHT, line)
     return picture.reduce(FINE)
@@ -83,7 +87,8 @@ def _graph(mapping: Mapping) -> list[_Node]:
 
     for terms, numbers, kind in (
         (counterparts, ours, _MATCHED),
-        ([inference.source for inference in mapping.inferences], ours, _INFERRED),
+        ([each.source for each in mapping.inferences if each.support], ours, _INFERRED),
+        ([each.source for each in mapping.inferences], ours, _UNSUPPORTED),
         (mapping.base.facts, ours, _BASE),
         (mapping.target.facts, theirs, _TARGET),
     ):
@@ -92,33 +97,67 @@ def _graph(mapping: Mapping) -> list[_Node]:
     return nodes
 
 
+def _routed(nodes: list[_Node]) -> list[_Node]:
+    """With a lane in each column that an edge passes, so that it runs behind no box."""
+    routed, lanes = list(nodes), dict[tuple[int, str], int]()
+    for number, node in enumerate(nodes):
+        ends = []
+        for argument in node.arguments:
+            end = argument
+            for order in range(nodes[argument].order + 1, node.order):
+                if (end, node.kind) not in lanes:
+                    lanes[end, node.kind] = len(routed)
+                    routed.append(_Node(None, node.kind, [end], order))
+                end = lanes[end, node.kind]
+            ends.append(end)
+        routed[number] = node._replace(arguments=ends)
+    return routed
+
+
 def _boxes(nodes: list[_Node]) -> np.ndarray:
     """A column for each order. A box lies as near the height of its arguments as there is room."""
     columns = [
         [n for n, node in enumerate(nodes) if node.order == order]
         for order in range(max(node.order for node in nodes) + 1)
     ]
-    height, boxes, right = max(map(len, columns)) * _ROW, np.zeros((len(nodes), 4)), 0.0
+    rows = np.array([_SPACE if node.text is None else _ROW for node in nodes])
+    height = max(rows[column].sum() for column in columns)
+    boxes, right = np.zeros((len(nodes), 4)), 0.0
     for column in columns:
-        spread = (np.arange(len(column)) + 0.5) * height / len(column) - _ROW / 2
+        spread = (np.arange(len(column)) + 0.5) * height / len(column)
         wanted = [
-            mean(boxes[nodes[n].arguments, 1]) if nodes[n].arguments else top
-            for n, top in zip(column, spread, strict=True)
+            boxes[nodes[n].arguments, 1::2].mean() if nodes[n].arguments else middle
+            for n, middle in zip(column, spread, strict=True)
         ]
-        width, top = max(_width(nodes[n].text) for n in column), -_ROW
-        for place, (near, n) in enumerate(sorted(zip(wanted, column, strict=True))):
-            top = min(max(near, top + _ROW), height - (len(column) - place) * _ROW)
-            boxes[n] = right - width, top, right, top + _HEIGHT
+        width = max(_width(nodes[n].text or "") for n in column)
+        free, needed = 0.0, rows[column].sum()
+        for near, n in sorted(zip(wanted, column, strict=True)):
+            top = min(max(near - (rows[n] - _SPACE) / 2, free), height - needed)
+            boxes[n] = right - width, top, right, top + rows[n] - _SPACE
+            free, needed = top + rows[n], needed - rows[n]
         right -= width + _GAP
     boxes[:, ::2] -= right + _GAP
     return boxes
 
 
 def _inference_lines(mapping: Mapping) -> list[str]:
-    shown, rest = mapping.inferences[:_MAX_INFERENCES], mapping.inferences[_MAX_INFERENCES:]
-    lines = [_cut(f"{each.support:.4f}   {each.expression}", _MAX_LINE) for each in shown]
-    lines += [f"and {len(rest):,} more"] if rest else []
-    return ["Candidate inferences, by support", *lines] if lines else []
+    supported = [each for each in mapping.inferences if each.support]
+    lines = ["Candidate inferences, by support"] if mapping.inferences else []
+    for each in supported[:_MAX_INFERENCES]:
+        lines += _wrapped(f"{each.support:.4g}   {each.expression}", _MAX_LINES)
+    if rest := supported[_MAX_INFERENCES:]:
+        lines.append(f"and {len(rest):,} more")
+    if bare := mapping.inferences[len(supported) :]:
+        lines += _wrapped(f"{len(bare):,} without support:   {'  '.join(map(str, bare))}", 2)
+    return lines
+
+
+def _wrapped(text: str, lines: int) -> list[str]:
+    indent = " " * 10
+    return wrap(
+        printable(text), _MAX_LINE, subsequent_indent=indent, max_lines=lines,
+        placeholder=" …", break_on_hyphens=False,
+    )  # fmt: skip
 
 
 def _name(term: Term) -> str:
@@ -144,9 +183,9 @@ def _draw_box(pen: ImageDraw.ImageDraw, box: np.ndarray, text: str, kind: str) -
 
 def _draw_edges(pen: ImageDraw.ImageDraw, box: np.ndarray, ends: np.ndarray, kind: str) -> None:
     along = np.linspace(0, 1, 24)
-    for place, (left, top, *_) in enumerate(ends, 1):
-        start = box[1] + _HEIGHT * place / (len(ends) + 1)
+    for place, (left, top, _, bottom) in enumerate(ends, 1):
+        start = box[1] + (box[3] - box[1]) * place / (len(ends) + 1)
         xs = box[2] + (left - box[2]) * along
-        ys = start + (top + _HEIGHT / 2 - start) * along**2 * (3 - 2 * along)
-        points = (np.column_stack([xs, ys]) * FINE).ravel().tolist()
+        ys = start + ((top + bottom) / 2 - start) * along**2 * (3 - 2 * along)
+        points = (np.vstack([(box[0], start), np.column_stack([xs, ys])]) * FINE).ravel().tolist()
         pen.line(points, _KINDS[kind][1], width=3 if kind == _MATCHED else 2)
