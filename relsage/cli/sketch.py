@@ -14,6 +14,7 @@ from relsage.storage.generated import check_generated, write_picture
 
 if TYPE_CHECKING:
     from relsage.ink import Drawing
+    from relsage.sketch.retrieval import Prediction
 
 TABLE_LABELS = 3
 LISTED_LABELS = 10
@@ -91,12 +92,18 @@ def classify(
             flag = {"unknown": found.unknown, "familiarity": found.familiarity, "none": found.none}
             print_json({"source": source, "labels": found.labels, **flag})
         else:
-            ranked = ", ".join(f"{each.label} {each.score:.2f}" for each in found.labels)
-            rows.append([source, ranked, "unknown" if found.unknown else ""])
+            rows.append([source, _ranked(found), "unknown" if found.unknown else ""])
     if rows:
         print_table(["drawing", "labels", "flag"], rows)
     if problems:
         raise typer.Exit(1)
+
+
+def _ranked(found: "Prediction") -> str:
+    scores = [*((each.label, each.score) for each in found.labels), ("none of these", found.none)]
+    scores.sort(key=lambda pair: -pair[1])
+    shown = [pair for pair in scores if round(pair[1], 2)] or scores[:1]
+    return ", ".join(f"{label} {score:.2f}" for label, score in shown)
 
 
 @app.command()

@@ -9,7 +9,7 @@ from relsage.qualitative.sketches.naming import WHOLE
 from relsage.sketch.calibration import sharpness
 from relsage.sketch.encoding import Encoder
 from relsage.sketch.matches import Matched, PartMatch, describe_matches
-from relsage.sketch.named_parts import NamedPart, gather, named_shapes
+from relsage.sketch.named_parts import NamedPart, gather, is_overshoot, named_shapes
 from relsage.sketch.retrieval import finalist_count, predictions, rank, retrieve
 from relsage.sketch.state import State
 
@@ -44,7 +44,8 @@ class SketchExplanation(msgspec.Struct, frozen=True):
 
     def telling_parts(self) -> tuple[NamedPart, ...]:
         """The few that speak most for the label, and the one that speaks most against it."""
-        parts = tuple(part for part in self.named_parts if part.name != WHOLE) or self.named_parts
+        pieces = [part for part in self.named_parts if part.name != WHOLE]
+        parts = tuple(part for part in pieces if not is_overshoot(part, pieces)) or self.named_parts
         return parts[:PARTS_SHOWN] + (parts[PARTS_SHOWN:][-1:] if parts[-1].lead < 0 else ())
 
     def __str__(self) -> str:

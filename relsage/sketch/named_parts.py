@@ -18,6 +18,8 @@ from relsage.sketch.settings import Level
 from relsage.sketch.state import State
 
 _SHAPES = Level("shapes")
+# As shares of a drawing's size:
+OVERSHOOT, TOUCHING = 0.12, 0.02
 
 
 class Learned(msgspec.Struct, frozen=True):
@@ -48,6 +50,17 @@ class NamedPart(msgspec.Struct, frozen=True):
     def likeness(self) -> str:
         part = self.learned.name and f"the {self.learned.name} in "
         return f"similarity {self.similarity:.2f} to {part}{self.learned.source}"
+
+
+def is_overshoot(part: NamedPart, parts: Sequence[NamedPart]) -> bool:
+    """A tiny stroke that touches other ink. One that stands apart, as the dot of an i, is not."""
+    others = [line for other in parts if other is not part for line in other.strokes]
+    if part.kind != "stroke" or not others:
+        return False
+    own, theirs = np.array(part.outline), np.vstack(others)
+    size = np.ptp(np.vstack([own, theirs]), axis=0).max()
+    gap = np.linalg.norm(own[[0, -1], None] - theirs, axis=2).min()
+    return bool(np.ptp(own, axis=0).max() < OVERSHOOT * size and gap < TOUCHING * size)
 
 
 def named_shapes(encoder: Encoder) -> list[Named]:

@@ -59,6 +59,24 @@ def test_bad_drawings_are_named_and_passed_over(cli, tmp_path, model):
     assert not (tmp_path / "new").exists()
 
 
+def test_the_table_says_none_of_these_and_leaves_out_zeros(cli, tmp_path, model):
+    data = write_ndjson(tmp_path / "new.ndjson", drawings(1, labels=["face", "check"]))
+    known, strange = cli("sketch", "classify", data, "--model", model).out.splitlines()[-2:]
+    assert known.split()[1:] == ["face", "1.00"]
+    assert strange.split()[1:4] == ["none", "of", "these"]
+    assert "0.00" not in strange
+
+
+def test_a_row_that_lacks_its_word_is_named_when_learning(cli, tmp_path, model):
+    house, face = drawings(1, labels=["house", "face"])
+    (tmp_path / "rows").mkdir()
+    mixed = write_ndjson(tmp_path / "rows/mixed.ndjson", [house, face._replace(label=None)])
+    for data in mixed, mixed.parent:
+        outcome = cli("sketch", "train", data, "--out", tmp_path / "new")
+        assert "mixed.ndjson:2: has no label" in outcome.err
+    assert cli("sketch", "classify", mixed, "--model", model).status == 0
+
+
 @pytest.mark.parametrize("config", [[], ["--config", "tu-berlin-paper"]])
 def test_explain_in_words_and_as_a_picture(cli, tmp_path, config):
     renamed = [each._replace(label=f"{each.label} {AWKWARD}") for each in drawings(2)]

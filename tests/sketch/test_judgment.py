@@ -123,6 +123,16 @@ def test_a_house_is_explained_by_its_roof_walls_and_door():
         assert len(part.learned.strokes) == len(SYMBOLS["house"])
 
 
+def test_a_pens_overshoot_is_no_telling_part_but_a_dot_is():
+    flag = [[(0, 12), (0, 0)], [(-1.1, -0.4), (7, 2.5), (0, 5)], [(6, 10)]]
+    model = SketchModel()
+    model.learn(ink(flag), "flag")
+    why = model.explain(ink(flag))
+    assert len(why.named_parts) == 5  # the whole, the cloth, the pole, the dot and the overshoot
+    names = sorted(part.name.split()[-1] for part in why.telling_parts())
+    assert names == ["dot", "line", "triangle"]
+
+
 def test_strokes_and_cycles_have_plain_names():
     model = SketchModel()
     model.learn(drawings(1))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from relsage.ink import Ink
@@ -23,7 +24,7 @@ def draw_explanation(ink: Ink, explanation: SketchExplanation) -> bytes:
     """PNG bytes, with a column for each of the most telling parts."""
     parts = explanation.telling_parts()
     columns, rows = max(len(parts), NARROWEST), 1 + any(part.learned.strokes for part in parts)
-    figure = Figure(figsize=(PANEL * columns, (PANEL + 0.4) * rows + 0.4), dpi=130)
+    figure = Figure(figsize=(PANEL * columns, (PANEL + 0.4) * rows + 0.8), dpi=130)
     figure.set_layout_engine("constrained")
     heading = textwrap.fill(explanation.heading(), CAPTION * columns - 10)
     figure.suptitle(heading, parse_math=False, weight="bold", fontsize=11)
@@ -34,6 +35,14 @@ def draw_explanation(ink: Ink, explanation: SketchExplanation) -> bytes:
         for axes in below:
             caption = textwrap.fill(part.likeness(), CAPTION, max_lines=3)
             _draw(axes, part.learned.strokes, part.learned.outline, color, caption)
+    for axes, caption in zip(panels[:, 0], ("your drawing", "learned"), strict=False):
+        axes.text(
+            -0.04, 0.5, caption, transform=axes.transAxes, rotation=90, ha="right", va="center",
+            weight="bold",
+        )  # fmt: skip
+    key = {FOR: "speaks for the label", AGAINST: "speaks against it", FAINT: "other ink"}
+    lines = [Line2D([], [], color=color, linewidth=2.6) for color in key]
+    figure.legend(lines, key.values(), loc="outside lower center", ncols=len(key), frameon=False)
     return plots.png(panels[0, 0])
 
 
