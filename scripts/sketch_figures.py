@@ -87,6 +87,29 @@ def symbols(_: Path) -> None:
     for settings in (DEFAULT, replace(DEFAULT, mirror=0.0)):
         print("mirror", settings.mirror)
         _symbols(settings, seed=100)
+    _tilted()
+
+
+def _tilted() -> None:
+    """Five symbols from three tidy examples, and the same turned either way."""
+    random, found = np.random.default_rng(100), dict[int, list[SketchEvaluation]]()
+    for _ in range(20):
+        names = random.permutation(list(made.SYMBOLS))[:5].tolist()
+        learned, model = {name: made.SYMBOLS[name] for name in names}, SketchModel()
+        model.learn(made.drawn(learned, 3, random, 1))
+        tests = made.drawn(learned, 2, random, 1)
+        for degrees in (10, 20, 30):
+            turned = [_turned(each, way) for each in tests for way in (degrees, -degrees)]
+            found.setdefault(degrees, []).append(score(answer(model, turned)))
+    for degrees, scores in found.items():
+        top1, flagged = np.mean(np.array([(each.top1, each.unknown) for each in scores]), 0)
+        print(f"tilted by {degrees}: top-1 {top1:.1f}, flagged {flagged:.1f}")
+
+
+def _turned(drawing: Drawing, degrees: float) -> Drawing:
+    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    points = drawing.ink.points @ np.array([[cos, sin], [-sin, cos]])
+    return drawing._replace(ink=Ink(points, drawing.ink.starts))
 
 
 def _symbols(settings: SketchSettings, seed: int) -> None:
