@@ -113,7 +113,7 @@ DOORS = {
     ),
     "convert": Door("train scenes", "convert train.jsonl --out c.json --force"),
     "read_scenes": Door("train scenes", "read_scenes('train.jsonl')", ""),
-    "write_scenes": Door("train scenes", "write_scenes(train, 'w.jsonl')", _TRAIN),
+    "write_scenes": Door("train scenes", "write_scenes(train, 'w.jsonl', force=True)", _TRAIN),
     "detector train": Door(
         "runs",
         "detector train masked.jsonl --images ../coco --start fasterrcnn_resnet18 --size 256 "

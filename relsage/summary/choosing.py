@@ -12,7 +12,7 @@ from relsage.summary.lines import Candidate, Line, consistent_lines
 from relsage.summary.objects import SURE_ALONE, Told
 
 LINES, LONE_LABELS = 8, 4
-LEAST_TRUTH = (0.17, 0.25, 0.25, 0.4)
+LEAST_TRUTH = (0.14, 0.28, 0.28, 0.4)
 """For the first line, the second and so on: only the main thing is worth a guess."""
 SURE_REPEAT = 0.3
 FEW, DULLEST = 3, 0.003  # past the first few, a duller line is left out

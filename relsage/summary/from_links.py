@@ -41,7 +41,7 @@ def summarize_links(
                     word, objects[a].category, objects[b].label, objects[b].asked_for
                 )
                 tells *= interest.TAUGHT if word in taught else 1
-                found = tells * chance**interest.TRUTH_POWER, word, chance
+                found = tells * chance, word, chance
                 best[a, b] = max(best.get((a, b), found), found)
     candidates = [
         Candidate(Relation(a, word, b, chance * objects[a].presence * objects[b].presence), chance)

@@ -8,11 +8,10 @@ from relsage.arrays import Doubles
 from relsage.lexicon.categories import Category, category
 from relsage.lexicon.predicates import implied_by, is_place, meaning, place_of, stem
 
-SIZE_POWER = 0.3  # of an object's share of the photo
+SIZE_POWER = 0.2  # of an object's share of the photo
 OFF_CENTER = (3.0, 1.5)  # sideways, and up or down
-LIKELY, LIKELY_ACTION = 0.3, 0.42
+LIKELY, LIKELY_ACTION = 0.3, 0.47
 """The least chance of a line, if both of its objects are there."""
-TRUTH_POWER = 1.5
 TAUGHT = 4.0  # for a predicate that a user taught, against others of the same pair
 NAMESAKES = 0.4  # for a line between two things of one label
 USUAL_GARMENT = 300  # examples; a commoner one is duller, as nearly everyone wears it

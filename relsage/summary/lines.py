@@ -53,9 +53,7 @@ def _line(candidate: Candidate, objects: Mapping[int, Told]) -> Line:
         relation.predicate, subject.category, object_.category, object_.asked_for
     )
     # The ends come first, so that rounding cannot choose between a line and its equal reverse.
-    worth = (
-        subject.as_subject * object_.as_object * telling * candidate.chance**interest.TRUTH_POWER
-    )
+    worth = subject.as_subject * object_.as_object * telling * candidate.chance
     worth *= interest.NAMESAKES if subject.label == object_.label else 1
     words = subject.label, relation.predicate, object_.label
     return Line(relation, words, subject.sureness * object_.sureness * candidate.chance, worth)

@@ -39,7 +39,7 @@ def summaries(
             is_likely[row] &= np.isin(np.arange(len(names)), predictor.taught_pools(items))
         pair, pool = likely = np.divmod(np.flatnonzero(is_likely), len(names))
         tells = tellings[telling_rows[rows[pair]], pool] * favors[pool]
-        worth = tells * truths.final[likely] ** interest.TRUTH_POWER
+        worth = tells * truths.final[likely]
         worth *= 1 + 1e-6 * truths.voted[likely]  # of synonyms, the one voted for
         best = np.lexsort((-worth, pair))[np.diff(pair, prepend=-1) > 0]
         best = best[worth[best] > 0]
