@@ -39,6 +39,11 @@ def senses(label: str) -> list[Sense]:
     An unknown compound goes by its head noun. A word in parentheses, as in `Bat (Animal)`, puts
     the senses that are nearest to it first.
     """
+    return list(_senses(label))
+
+
+@lru_cache(maxsize=1 << 16)
+def _senses(label: str) -> list[Sense]:
     name, _, hint = _MATERIAL.sub("", label).partition("(")
     found = _head_senses(spelling(name).split())
     if hints := _head_senses(spelling(hint).split()):
