@@ -4,6 +4,7 @@ from functools import cache, reduce
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 # Without VNNI, a CPU adds two products in 16 bits, which weights of a full byte would overflow.
 _WEIGHT_LIMIT = 63
@@ -38,16 +39,22 @@ class Int8Linear:
 
 @cache
 def is_supported() -> bool:
-    is_x86 = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
-    return is_x86 and hasattr(torch.ops.onednn, "qlinear_pointwise")
+    """By a trial, since torch does not promise to keep its oneDNN operators as they are."""
+    if torch.backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512"):
+        return False
+    rows = torch.eye(len(_HADAMARD))
+    try:
+        return torch.allclose(Int8Linear(rows, torch.zeros(len(rows)))(rows), rows, atol=0.1)
+    except (AttributeError, RuntimeError, TypeError):
+        return False
 
 
 def _rotated(rows: Tensor) -> Tensor:
     """Dot products stay the same, and a few huge numbers no longer coarsen all the others."""
-    blocks = rows.reshape(-1, len(_HADAMARD))
-    # On so narrow a matrix, oneDNN is two to four times as fast as `@`.
-    rotated: Tensor = torch.ops.mkldnn._linear_pointwise(blocks, _HADAMARD, None, "none", [], "")
-    return rotated.view(rows.shape)
+    blocks = rows.reshape(1, -1, rows.shape[-1] // len(_HADAMARD), len(_HADAMARD))
+    # On so narrow a matrix, a 1 × 1 convolution is up to twice as fast as `@`.
+    rotated = functional.conv2d(blocks.permute(0, 3, 1, 2), _HADAMARD[:, :, None, None])
+    return rotated.permute(0, 2, 3, 1).reshape(rows.shape)
 
 
 def _reach(rows: Tensor) -> Tensor:
