@@ -138,3 +138,10 @@ def test_it_reads_as_english_and_names_its_sources(model):
     assert "it knows the person, and this is the man" in text
     assert [source.image for source in item.sources] == ["0.jpg", "5.jpg", "10.jpg"]
     assert msgspec.json.decode(msgspec.json.encode(why), type=type(why)) == why
+
+
+@pytest.mark.parametrize("versus", [None, "next to"])
+def test_the_sentence_and_the_details_name_the_same_rival(general, versus):
+    things = [SceneObject("cup", (170, 15, 410, 310)), SceneObject("plate", (75, 70, 480, 390))]
+    why = general.explain(Scene(objects=things), 0, 1, predicate="on", versus=versus)
+    assert f"“{why.rivals[0].predicate}” is less likely" in why.gist

@@ -48,6 +48,9 @@ def explain(
         check_predicate(versus)
         ranked.insert(0, symbols.pool_named(versus))
     rivals = [other for other in dict.fromkeys(ranked) if other != pool]
+    if rivals and scores[rivals[0]] < scores[pool]:  # the sentence and the details name one rival
+        lower = rivals[:1] if versus is not None else lower
+        rivals = list(dict.fromkeys([*lower[:1], *rivals]))
     answer, few = trace.answer(pool, items), None if items is None else 1
     voters, factors = trace.voters(_ASKED), trace.factors(pool)
     if not request.annotated_pairs:

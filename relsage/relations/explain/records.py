@@ -99,7 +99,7 @@ class Explanation(msgspec.Struct, frozen=True):
     sharpness: float  # a predicate's claim in the second step is times exp(this × similarity)
     corrections: list[Item]  # what was taught of this very case
     notes: list[str]
-    runner_up: Answer | None  # the best of those that score lower
+    runner_up: Answer | None  # the best of those that score lower, or the one asked about
     likelier: dict[str, float]  # the scores of those that score higher
     gist: str  # all this in one sentence
 
