@@ -1,10 +1,11 @@
 """The array types that all parts share, and tables: named tuples of arrays with a row an entry."""
 
+import math
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Indices = NDArray[np.int64]
 Flags = NDArray[np.bool_]
@@ -12,6 +13,15 @@ Singles = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 
 Table = TypeVar("Table", bound=tuple[NDArray[Any], ...])
+
+_CACHE_LINE = 64  # bytes
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+    """An array of zeros that starts on a cache line."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    room = np.zeros(size + _CACHE_LINE, np.uint8)
+    return room[-room.ctypes.data % _CACHE_LINE :][:size].view(dtype).reshape(shape)
 
 
 def grown(array: NDArray[Any], rows: int) -> NDArray[Any]:

@@ -3,13 +3,13 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from relsage.errors import RelsageError
 from relsage.library import Library
-from relsage.library.indexing import Tally, Watch
 from relsage.library.spreading import Progress
 
 MOST_PROBLEMS = 20
@@ -24,13 +24,16 @@ class Background:
         self.problems: list[str] = []
         self._is_stopped = False
 
-    def start(self, index: Callable[[Watch], Tally] | None) -> None:
-        """Every step is saved, so the threads may simply end with the process."""
+    def start(self, folders: list[Path] | None) -> None:
+        """With `folders` it also indexes, which even with an empty list applies a new model.
+
+        Every step is saved, so the threads may simply end with the process.
+        """
         self.jobs["start"] = Progress("Getting ready", 0, 0)
         threading.Thread(target=self._catch_up, daemon=True).start()
-        if index:
+        if folders is not None:
             self.jobs["index"] = Progress("Indexing", 0, 0)
-            threading.Thread(target=self._index, args=[index], daemon=True).start()
+            threading.Thread(target=self._index, args=[folders], daemon=True).start()
 
     def stop(self) -> None:
         """Lessons that are still to be applied wait for the next start."""
@@ -67,7 +70,7 @@ class Background:
                         self._idle.wait_for(lambda: not self._requests, _LONGEST_PAUSE)
             self._wake.wait(_RETRY_SECONDS)
 
-    def _index(self, index: Callable[[Watch], Tally]) -> None:
+    def _index(self, folders: list[Path]) -> None:
         def watch(items: Iterable[Any], what: str, total: int | None) -> Iterator[Any]:
             for done, item in enumerate(items):
                 self.jobs["index"] = Progress(what, done, total or 0)
@@ -75,7 +78,7 @@ class Background:
 
         start = time.monotonic()
         with self._reported("index"):
-            tally = index(watch)
+            tally = self._library.index(folders, watch=watch)
             for error in tally.errors:
                 self._note(str(error))
             logging.getLogger("relsage").info(

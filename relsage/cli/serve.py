@@ -1,7 +1,6 @@
 """`relsage serve`: the app."""
 
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import quote
@@ -43,8 +42,8 @@ def serve(
         opened = Library(library or source / FOLDERS_LIBRARY if folders else source)
         opened.prepare(folders, model)
         service = Service(opened, sketches)
-        index = partial(opened.index, folders) if folders or model else None
-        service.background.start(index and (lambda watch: index(watch=watch)))
+        needs_indexing = bool(folders or model)
+        service.background.start(folders if needs_indexing else None)
         name, secret = (
             f"[{host}]" if ":" in host else host,
             f"?token={quote(token)}" if token else "",

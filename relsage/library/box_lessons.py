@@ -1,6 +1,7 @@
 """Teaching the detector a label from corrected boxes, and finding that label anew."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -44,13 +45,12 @@ def find_anew(library: "Library", queued: Queued) -> Iterator[Progress]:
     shift, last = np.frombuffer(update.shift or b"", np.float32), update.last_photo or 0
     detector.adapt(setup.model.adaptation)
     for first in range(queued.next_photo, last + 1, BLOCK) if shift.any() else ():
-        ids, records = _records(library, detector, first, min(first + BLOCK - 1, last), BLOCK)
+        ids, records = _records(library, detector, range(first, min(first + BLOCK, last + 1)))
         scores, moves = detector.scores_in(records, label), features.stored_dots(records, shift)
         moved = np.abs(scores - expit(_log_odds(scores) - moves)) >= NOTICEABLE
         rows = {ids[row]: row for row in np.flatnonzero(moved.any(axis=1))}
         patches = {
-            id_: _Patches(label, records["boxes"][n], scores[n], moves[n])
-            for id_, n in rows.items()
+            id_: _Patches(records["boxes"][n], scores[n], moves[n]) for id_, n in rows.items()
         }
         for start in range(0, len(rows), _AT_ONCE):
             yield Progress(f"Looking for {label}", first, last)
@@ -60,7 +60,6 @@ def find_anew(library: "Library", queued: Queued) -> Iterator[Progress]:
 class _Patches(msgspec.Struct):
     """One photo's stored boxes, with a label's scores and how far their log odds have moved."""
 
-    label: str
     boxes: Any
     scores: Singles
     moves: Singles
@@ -72,8 +71,9 @@ def _refit(library: "Library", queued: Queued, detector: OwlDetector) -> Update:
     old = setup.directions.get(label, np.zeros(detector.queries.shape[1], np.float32))
     detector.adapt(setup.untaught_model.adaptation)
     new = np.zeros_like(old)
-    if examples := list(_examples(library, detector, label)):
-        others = _background(library, detector, label)
+    taught = library.store.entries(library.store.ids_with_lessons())
+    if examples := list(_examples(library, detector, label, taught)):
+        _, others = _records(library, detector, _background(library, label, taught))
         background = np.vstack([np.empty((0, len(old))), *map(features.embeddings_of, others)])
         embeddings, log_odds, right = map(np.array, zip(*examples, strict=True))
         usual = _log_odds(detector.scores_in(others, label)).ravel()
@@ -88,14 +88,10 @@ def _refit(library: "Library", queued: Queued, detector: OwlDetector) -> Update:
     return update
 
 
-def _background(library: "Library", detector: OwlDetector, label: str) -> Any:
+def _background(library: "Library", label: str, taught: list[Entry]) -> set[int]:
     """Photos whose scores are to stay as they are: some at random, and more that surely show a
     label which a lesson took from a box. One donkey then does not make donkeys of all horses."""
-    statement = "SELECT DISTINCT photo FROM lessons WHERE photo NOT NULL"
-    taught, taken = (
-        library.store.entries(id_ for (id_,) in library.database.rows(statement)),
-        set[str](),
-    )
+    taken = set[str]()
     for entry in taught:
         for found, now in zip(entry.found.objects, entry.scene.objects, strict=True):
             labels = word_key(found.label), word_key(now.label) if now.score != 0 else None
@@ -107,23 +103,21 @@ def _background(library: "Library", detector: OwlDetector, label: str) -> Any:
         sure = [x.ids[x.photos[fits[x.labels] & (x.presences >= SURE)]] for x in blocks]
         own = np.setdiff1d(np.concatenate(sure), [entry.id or 0 for entry in taught])
         ids.update(np.random.default_rng(0).permutation(own)[:BACKGROUND_PHOTOS].tolist())
-    records = [_records(library, detector, id_, id_, 1)[1] for id_ in sorted(ids)]
-    return np.concatenate([_records(library, detector, 0, 0, 0)[1], *records])
+    return ids
 
 
 def _examples(
-    library: "Library", detector: OwlDetector, label: str
+    library: "Library", detector: OwlDetector, label: str, taught: list[Entry]
 ) -> Iterator[tuple[Singles, float, bool]]:
     """Each corrected box's embedding, its log odds of being the label, and whether it is."""
-    statement = "SELECT DISTINCT photo FROM lessons WHERE photo NOT NULL"
-    for entry in library.store.entries(id_ for (id_,) in library.database.rows(statement)):
+    for entry in taught:
         scene, id_ = entry.scene, entry.id or 0
         for place in {x.subject for x in entry.lessons.values() if not x.is_of_pair}:
             found, now = entry.found.objects[place], scene.objects[place]
             is_label = word_key(now.label) == label and now.score != 0
             if not (is_label or (word_key(found.label) == label and found.score)):
                 continue
-            _, records = _records(library, detector, id_, id_, 1)
+            _, records = _records(library, detector, [id_])
             box = _fractions((now if is_label else found).box, scene)
             if len(records) and (patch := _nearest(records["boxes"][0], box)) is not None:
                 log_odds = _log_odds(detector.scores_in(records, label))[0, patch]
@@ -142,30 +136,34 @@ def _rescore(
     patches: dict[int, _Patches],
     detector: OwlDetector,
 ) -> None:
+    label = queued.update.label or ""
+
     def change(entry: Entry) -> None:
         own, objects = patches[entry.id or 0], list(entry.found.objects)
         for place, thing in enumerate(objects):
-            if word_key(thing.label) == own.label and thing.score:
+            if word_key(thing.label) == label and thing.score:
                 patch = _nearest(own.boxes, _fractions(thing.box, entry.found))
                 move = 0 if patch is None else own.moves[patch]
                 score = float(expit(_log_odds(thing.score) + move))
                 objects[place] = replace(thing, score=max(round(score, 4), 1e-4))
         risen = np.flatnonzero((own.scores >= LEAST_SCORE) & (own.moves > 0))
-        found = [(own.label, own.boxes[n], float(own.scores[n])) for n in risen]
+        found = [(label, own.boxes[n], float(own.scores[n])) for n in risen]
         entry.found = with_objects(entry.found.replace(objects=objects), found, detector.settings)
 
     def with_the_label(entry: Entry) -> Flags:
-        is_own = [word_key(thing.label) == queued.update.label for thing in entry.found.objects]
+        is_own = [word_key(thing.label) == label for thing in entry.found.objects]
         return np.logical_or.outer(is_own, is_own)
 
     change_photos(library, queued, ids, change, with_the_label)
 
 
 def _records(
-    library: "Library", detector: OwlDetector, first: int, last: int, most: int
+    library: "Library", detector: OwlDetector, ids: Iterable[int]
 ) -> tuple[list[int], Any]:
-    statement = "SELECT id, record FROM features WHERE id BETWEEN ? AND ? AND detector = ? LIMIT ?"
-    rows = library.database.rows(statement, first, last, detector.settings.detector, most)
+    """Those of the photos that have this detector's features, in order, and the features."""
+    statement = """SELECT id, record FROM features
+        WHERE id IN (SELECT value FROM json_each(?)) AND detector = ? ORDER BY id"""
+    rows = library.database.rows(statement, json.dumps(list(ids)), detector.settings.detector)
     size = detector.queries.shape[1]
     return [id_ for id_, _ in rows], stored_features(library.store, [x for _, x in rows], size)
 

@@ -143,7 +143,7 @@ class Library:
             self.store.read_words()
             choices, labels = self.setup.choices, self.store.labels
             stated = [x for (x,) in self.database.rows("SELECT word FROM predicates WHERE stated")]
-            sought = choices.labels if self.has_features else []
+            sought = choices.labels if self.store.has_features else []
             guesses = bool(self.database.rows("SELECT 1 FROM photos WHERE model NOT NULL LIMIT 1"))
         rare = set(choices.rare_predicates if guesses else ())
         predicates = [*stated, *(word for word in choices.predicates if word not in rare)]
@@ -201,7 +201,7 @@ class Library:
 
     def findable(self, query: Query) -> list[str]:
         """Those of its unknown labels that the stored features could be searched for."""
-        can = self.has_features and os.access(self.database.path, os.W_OK)
+        can = self.store.has_features and os.access(self.database.path, os.W_OK)
         return [label for label in query.unknown_labels if can and senses(label)]
 
     def like(
@@ -229,10 +229,6 @@ class Library:
         rows = self.database.rows(statement, name.encode(errors="replace").decode().lower())
         ids = np.array(rows, np.int64).ravel()
         return Results(ids, np.ones(len(ids)), partial(hits_of, self.store, None), name)
-
-    @property
-    def has_features(self) -> bool:
-        return bool(self.database.rows("SELECT 1 FROM features LIMIT 1"))
 
     def blocks(self) -> list[Block]:
         """All the facts, in memory. Those that have changed are read again."""

@@ -22,6 +22,7 @@ from relsage.search.facts import (
     with_best_of_pairs,
 )
 from relsage.summary.from_links import summarize_links
+from relsage.summary.interest import LIKELY
 
 LINKS, LINKS_AN_OBJECT = 400, 10  # the most that are guessed for a photo: whichever is more
 FAINTEST_PAIR = 0.005
@@ -125,7 +126,7 @@ def _fill(
         links = np.concatenate(
             [links, _worth_keeping(_undecided(guesses, scene, objects), objects)]
         )
-    strong = links[links["chance"] >= 0.3].tolist()
+    strong = links[links["chance"] >= LIKELY].tolist()
     named = [(s, store.predicates[predicate], o, chance) for s, o, predicate, chance in strong]
     taught = scene.relations if entry.lessons else []
     entry.told = summarize_links(scene, named, *wishes, first=taught)

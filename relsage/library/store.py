@@ -135,6 +135,14 @@ class Store:
     def ids_named(self, file: str) -> list[int]:
         return [id_ for (id_,) in self.database.rows("SELECT id FROM photos WHERE file = ?", file)]
 
+    def ids_with_lessons(self) -> list[int]:
+        statement = "SELECT DISTINCT photo FROM lessons WHERE photo NOT NULL ORDER BY 1"
+        return [id_ for (id_,) in self.database.rows(statement)]
+
+    @property
+    def has_features(self) -> bool:
+        return bool(self.database.rows("SELECT 1 FROM features LIMIT 1"))
+
     def facts_in(self, block: int) -> tuple[list[int], list[Facts]]:
         statement = "SELECT id, records, checksum FROM facts WHERE id >= ? AND id < ? ORDER BY id"
         rows = self.database.rows(statement, block * BLOCK, (block + 1) * BLOCK)

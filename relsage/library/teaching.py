@@ -91,7 +91,7 @@ class Teacher:
 
     def look_for(self, label: str) -> None:
         """Have `Library.catch_up` look for a new label."""
-        if not (word_key(label) and self._database.rows("SELECT 1 FROM features LIMIT 1")):
+        if not (word_key(label) and self._store.has_features):
             raise InputError(f"{self._database.name}: has no features in which to find {label!r}")
         with self._database.writing() as connection:
             queue(connection, None, Update(label=word_key(label)))
@@ -102,13 +102,14 @@ class Teacher:
             rows = connection.execute("SELECT photo FROM lessons WHERE id = ?", (id_,)).fetchall()
             if not rows:
                 raise NotFoundError(f"{self._database.name}: has no lesson {id_}")
-            entries = self._store.entries(filter(None, rows[0]))
-            for each in _with_dependents(id_, entries[0]) if entries else [id_]:
-                self._forget(connection, each, entries[0] if entries else None)
-            for entry in self._store.entries(filter(None, rows[0])):
+            photos = list(filter(None, rows[0]))  # a lesson may have no photo
+            before = next(iter(self._store.entries(photos)), None)
+            for each in _with_dependents(id_, before) if before else [id_]:
+                self._forget(connection, each, before)
+            for entry in self._store.entries(photos):
                 self._renew_examples(connection, entry, None)
                 queue(connection, None, Update(photo=entry.id))  # in case we stop before the next
-        relate_again(self._store, self._setup, list(filter(None, rows[0])), lambda _: None)
+        relate_again(self._store, self._setup, photos, lambda _: None)
 
     def __len__(self) -> int:
         return int(self._database.rows("SELECT count(*) FROM lessons")[0][0])
@@ -146,9 +147,8 @@ class Teacher:
 
     def corrected_scenes(self) -> Iterator[Scene]:
         """Each photo that has a lesson, with its objects and what is certain of them."""
-        statement = "SELECT DISTINCT photo FROM lessons WHERE photo NOT NULL ORDER BY 1"
-        for row in self._database.rows(statement):
-            for entry in self._store.entries(row):
+        for id_ in self._store.ids_with_lessons():
+            for entry in self._store.entries([id_]):
                 yield without_deleted(entry.scene).replace(image=image_name(entry))
 
     def _tried(self, example: Scene | None) -> list[str]:

@@ -8,6 +8,7 @@ from relsage.lexicon.predicates import implied_by, meaning
 from relsage.library.store import Entry
 from relsage.scene import word_key
 from relsage.search.facts import ANY_PREDICATE
+from relsage.search.matching import fitting
 from relsage.search.query import Thing
 from relsage.search.words import Words
 
@@ -35,7 +36,7 @@ def unsure_pairs(
     words, sources = Words(store.labels, ()), [number] if number else []
     sources += [ANY_PREDICATE] if subject or object_ else []
     fits = [
-        np.array([*map(Thing((words.noun(word).label,) if word else ()).fits, store.labels), False])
+        fitting(Thing((words.noun(word).label,) if word else ()), store.labels)
         for word in (word_key(subject), word_key(object_))
     ]
     best: dict[int, tuple[float, int, int]] = {}

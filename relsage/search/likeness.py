@@ -27,7 +27,6 @@ EXACT, SAME_KINDS, SAME_PREDICATE, BROADER, OBJECT = 0.6, 0.5, 0.3, 0.1, 1.0
 ACTION = 4.0  # an action says so many times as much as a place
 PART = 0.3  # a face or a wheel says little that its owner does not
 KIN = 0.2  # an object's score for being of one kind, beside that for its very label
-_LEAST_SPECIFIC = 0.3
 _MATCHING = MatchSettings(trickle_down=0, probability="product", max_mappings=1)
 
 

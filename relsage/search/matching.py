@@ -50,7 +50,7 @@ class Matcher:
 
     def __init__(self, query: Query, labels: Sequence[str], predicates: Sequence[str]) -> None:
         self._query, self._predicates = query, predicates
-        self._fits = {thing: _fitting(thing, labels) for thing in query.all_things}
+        self._fits = {thing: fitting(thing, labels) for thing in query.all_things}
         self._sources = {link: implying(link.predicates, predicates) for link in query.links}
 
     def scores(self, block: Block) -> Singles:
@@ -118,7 +118,8 @@ class Matcher:
                 self._gather(block, facts, link.other, other, found)
 
 
-def _fitting(thing: Thing, labels: Sequence[str]) -> Singles:
+def fitting(thing: Thing, labels: Sequence[str]) -> Singles:
+    """For each label's number, 1 if it answers to the thing, and else 0."""
     return np.array([*map(thing.fits, labels), 0], np.float32)
 
 

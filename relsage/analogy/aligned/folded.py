@@ -13,12 +13,11 @@ from numpy.typing import NDArray
 from relsage.analogy.aligned.bits import Bits
 from relsage.analogy.aligned.vector_math import BLOCK, ROWS, add_dots, exp2
 from relsage.analogy.aligned.vote import EXTRA, MATCHED, MISSING, Items, Probes, Scores, Shortlists
-from relsage.arrays import Indices, Singles
+from relsage.arrays import Indices, Singles, aligned_zeros
 from relsage.compiled import inlined, vectorized_entry
 
 _FLOOR, _UNIT, _SUBJECT_COST, _OBJECT_COST, _PART = _TERMS = range(5)
 _TALLIES = 4  # votes go to these in turn, so that an addition need not wait for the last
-_CACHE_LINE = 64
 _AT_ONCE = 512  # items that are folded together
 
 
@@ -32,7 +31,8 @@ class Folded(NamedTuple):
     @classmethod
     def of(cls, items: Items, scores: Scores, columns: Indices) -> "Folded":
         count, facts = items.counts.shape
-        slopes = _aligned_zeros(-(-facts // BLOCK), count)
+        # Rows that start on a cache line take five lines and not six.
+        slopes = aligned_zeros((-(-facts // BLOCK), count, BLOCK), np.int16)
         terms = np.empty((count, len(_TERMS)), np.float32)
         terms[:, _FLOOR], terms[:, _PART] = scores.log_weights, items.parts
         terms[:, [_SUBJECT_COST, _OBJECT_COST]] = scores.gap_costs[items.pools]
@@ -49,13 +49,6 @@ class Folded(NamedTuple):
                 slopes[block, part, : own.shape[1]] = own
         terms[:, :_PART] /= np.log(2)
         return cls(slopes, terms, columns.astype(np.uint32))
-
-
-def _aligned_zeros(blocks: int, count: int) -> NDArray[np.int16]:
-    """Rows that start on a cache line, and so take five and not six."""
-    size = 2 * blocks * count * BLOCK
-    room = np.zeros(size + _CACHE_LINE, np.uint8)
-    return room[-room.ctypes.data % _CACHE_LINE :][:size].view("h").reshape(blocks, count, BLOCK)
 
 
 class _Matches(NamedTuple):

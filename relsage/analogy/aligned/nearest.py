@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from relsage.analogy.aligned.bits import Bits, popcount
-from relsage.arrays import Doubles, Flags, Indices, Singles
+from relsage.arrays import Doubles, Flags, Indices, Singles, aligned_zeros
 from relsage.compiled import compiled
 
 SIDES = 2
@@ -34,7 +34,8 @@ class Index(NamedTuple):
     @classmethod
     def of(cls, items: Bits) -> "Index":
         """Its items are confusable with nothing yet, and weigh nothing until `weighted`."""
-        columns = _aligned_zeros((items.shape[1], -(-len(items) // LANES) * LANES))
+        # Aligned, so that no vector of words straddles two cache lines.
+        columns = aligned_zeros((items.shape[1], -(-len(items) // LANES) * LANES), np.uint64)
         columns[:, : len(items)] = items.T
         norms = np.bitwise_count(columns).sum(axis=0).clip(1).astype(np.float32) ** np.float32(-0.5)
         shape = SIDES, len(norms)
@@ -76,12 +77,6 @@ class Probes(NamedTuple):
         parts = np.concatenate(probes)
         norms = _norms(parts.reshape(-1, parts.shape[2])).reshape(parts.shape[:2])
         return cls(parts, norms, np.cumsum([0, *map(len, probes)]), readings)
-
-
-def _aligned_zeros(shape: tuple[int, int]) -> Bits:
-    """Starting on a cache line, so that no vector of words straddles two."""
-    words = np.zeros(shape[0] * shape[1] + 7, np.uint64)
-    return words[-words.ctypes.data // 8 % 8 :][: shape[0] * shape[1]].reshape(shape)
 
 
 @compiled
